@@ -1,0 +1,80 @@
+import {
+  boolYaml11Tag,
+  CORE_SCHEMA,
+  type DumpOptions,
+  defineScalarTag,
+  dump,
+  floatCoreTag,
+  intCoreTag,
+  intYaml11Tag,
+  loadAll,
+  mergeTag,
+  NOT_RESOLVED,
+  type Schema,
+  YAMLException,
+} from 'js-yaml';
+import { InputError } from './errors.ts';
+
+export const YAML_LIMITS = { depth: 100, expandedNodes: 2_000_000 } as const;
+
+/** go-yaml reads `0644` and `1_000` as YAML 1.1 does and `0o644` as 1.2 does, but `1:30` as text. */
+const goIntTag = defineScalarTag(intCoreTag.tagName, {
+  ...intCoreTag,
+  resolve(source, isExplicit, tagName) {
+    if (source.includes(':')) return NOT_RESOLVED;
+    const value = intYaml11Tag.resolve(source, isExplicit, tagName);
+    return value === NOT_RESOLVED ? intCoreTag.resolve(source, isExplicit, tagName) : value;
+  },
+});
+
+/** YAML as kubectl, Helm and vela read it: `on` is true, `0644` is 420, and a date stays text. */
+export const KUBERNETES_SCHEMA: Schema = CORE_SCHEMA.withTags(boolYaml11Tag, goIntTag, floatCoreTag, mergeTag);
+
+export interface YamlOptions {
+  schema?: Schema;
+  /** Lets a repeated key override the earlier one instead of being refused. */
+  lastKeyWins?: boolean;
+}
+
+/** Every document in the text, empty ones as null. Errors name `source` and the line, and never quote the text. */
+export function parseYamlDocuments(text: string, source: string, options: YamlOptions = {}): unknown[] {
+  try {
+    const documents = loadAll(text, {
+      schema: options.schema ?? KUBERNETES_SCHEMA,
+      json: options.lastKeyWins ?? false,
+      maxDepth: YAML_LIMITS.depth,
+    });
+    if (text.includes('*')) checkExpansion(documents, source);
+    return documents;
+  } catch (error) {
+    if (!(error instanceof YAMLException)) throw error;
+    const place = error.mark ? `${source}:${error.mark.line + 1}:${error.mark.column + 1}` : source;
+    throw new InputError(`${place}: invalid YAML: ${error.reason}`);
+  }
+}
+
+/** The one document in the text, or null if it is empty. */
+export function parseYaml(text: string, source: string, options?: YamlOptions): unknown {
+  const documents = parseYamlDocuments(text, source, options).filter((document) => document !== null);
+  if (documents.length > 1) throw new InputError(`${source}: expected one YAML document, found ${documents.length}`);
+  return documents[0] ?? null;
+}
+
+export function printYaml(value: unknown, options?: DumpOptions): string {
+  return dump(value, { lineWidth: -1, noRefs: true, seqNoIndent: true, skipInvalid: true, ...options });
+}
+
+/** Aliases share nodes, so a small text can stand for an endless or enormous value. */
+function checkExpansion(root: unknown, source: string): void {
+  let nodes = 0;
+  const visit = (value: unknown, depth: number): void => {
+    if (++nodes > YAML_LIMITS.expandedNodes || depth > YAML_LIMITS.depth + 1) {
+      throw new InputError(
+        `${source}: aliases expand past the limit of ${YAML_LIMITS.expandedNodes} values or ${YAML_LIMITS.depth} levels`,
+      );
+    }
+    if (typeof value !== 'object' || value === null) return;
+    for (const child of value instanceof Map ? value.values() : Object.values(value)) visit(child, depth + 1);
+  };
+  visit(root, 0);
+}
