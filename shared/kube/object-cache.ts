@@ -1,0 +1,49 @@
+import { LRUCache } from 'lru-cache';
+import type { KubeObject } from './objects.ts';
+
+interface Entry {
+  object: KubeObject;
+  /** resourceVersions that this copy is known to be at least as new as. */
+  covers: string[];
+}
+
+const REMEMBERED_VERSIONS = 8;
+const MAX_OBJECTS = 20_000;
+
+/**
+ * Objects that a warm process has read or written, served only to a caller who names their resourceVersion.
+ * Versions are compared for equality alone, so a restored etcd cannot make an old copy look new.
+ */
+export class ObjectCache {
+  readonly #entries = new LRUCache<string, Entry>({ maxSize: MAX_OBJECTS, sizeCalculation: () => 1 });
+
+  has(id: string): boolean {
+    return this.#entries.has(id);
+  }
+
+  /** The copy held, if it is that version or a successor of it. */
+  at(id: string, version: string): KubeObject | undefined {
+    const entry = this.#entries.get(id);
+    return entry?.covers.includes(version) ? entry.object : undefined;
+  }
+
+  /** Keeps what the server just sent and returns the copy to use: the one held, if it is the same version. */
+  put(id: string, object: KubeObject, supersedes?: string): KubeObject {
+    const held = this.#entries.peek(id);
+    const version = object.metadata.resourceVersion ?? '';
+    const same = held?.object.metadata.resourceVersion === version && held.object.metadata.uid === object.metadata.uid;
+    // A reply that was overtaken by a later write must not replace it.
+    if (!same && held?.covers.includes(version)) return object;
+    const covers = [...new Set([version, supersedes ?? version, ...(held?.covers ?? [])])].slice(
+      0,
+      REMEMBERED_VERSIONS,
+    );
+    const kept = same ? held.object : object;
+    this.#entries.set(id, { object: kept, covers });
+    return kept;
+  }
+
+  forget(id: string): void {
+    this.#entries.delete(id);
+  }
+}
