@@ -12,7 +12,6 @@ const MAX_OBJECTS = 20_000;
 
 /**
  * Objects that a warm process has read or written, served only to a caller who names their resourceVersion.
- * Versions are compared for equality alone, so a restored etcd cannot make an old copy look new.
  */
 export class ObjectCache {
   readonly #entries = new LRUCache<string, Entry>({ maxSize: MAX_OBJECTS, sizeCalculation: () => 1 });
@@ -32,8 +31,11 @@ export class ObjectCache {
     const held = this.#entries.peek(id);
     const version = object.metadata.resourceVersion ?? '';
     const same = held?.object.metadata.resourceVersion === version && held.object.metadata.uid === object.metadata.uid;
-    // A reply that was overtaken by a later write must not replace it.
-    if (!same && held?.covers.includes(version)) return object;
+    if (held && isOlder(version, held.object.metadata.resourceVersion ?? '')) {
+      // Either this reply was overtaken by a later one, or etcd was restored. Keeping neither is right for both.
+      this.forget(id);
+      return object;
+    }
     const covers = [...new Set([version, supersedes ?? version, ...(held?.covers ?? [])])].slice(
       0,
       REMEMBERED_VERSIONS,
@@ -46,4 +48,9 @@ export class ObjectCache {
   forget(id: string): void {
     this.#entries.delete(id);
   }
+}
+
+/** resourceVersions are decimal numbers of any length. */
+function isOlder(version: string, other: string): boolean {
+  return version.length === other.length ? version < other : version.length < other.length;
 }

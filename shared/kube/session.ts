@@ -5,7 +5,10 @@ import { ObjectCache } from './object-cache.ts';
 import { checked, type Kind, type KubeObject, type ObjectRef, objectId, parseObjectId, resourceOf } from './objects.ts';
 import { SecretMask } from './secret-mask.ts';
 
-/** The resourceVersion, by object id, of everything that a function's triggers tie to one workload. */
+/**
+ * The resourceVersion, by object id, of everything that a function's triggers tie to one workload.
+ * It is empty for an object that the workload needs and that the bridge knows not to exist.
+ */
 export type SeenVersions = Readonly<Record<string, string>>;
 
 export interface SessionOptions {
@@ -47,7 +50,8 @@ export class Session {
     const id = objectId(kind, ref);
     if (!this.#reads.has(id)) {
       const cached = this.#cached(kind, id);
-      this.#reads.set(id, cached ? Promise.resolve(cached) : this.#fetch(kind, ref, id));
+      const known = cached || (this.#seen?.[id] === '' && this.#unseen(id));
+      this.#reads.set(id, known ? Promise.resolve(cached) : this.#fetch(kind, ref, id));
     }
     const object = await this.#reads.get(id);
     return object && this.#typed(kind, object);
@@ -63,8 +67,7 @@ export class Session {
   /** Like `get`, for an object that the triggers always tie to the workload: if the bridge saw none, there is none. */
   async member<T extends KubeObject>(kind: Kind<T>, ref: ObjectRef): Promise<T | undefined> {
     const id = objectId(kind, ref);
-    const unseen = this.#seen && !this.#stale && !this.#seen[id] && !this.#cache.has(id) && !this.#reads.has(id);
-    return unseen ? undefined : this.get(kind, ref);
+    return this.#unseen(id) && !this.#reads.has(id) ? undefined : this.get(kind, ref);
   }
 
   async list<T extends KubeObject>(kind: Kind<T>, options: ListOptions = {}): Promise<T[]> {
@@ -79,7 +82,7 @@ export class Session {
   async related<T extends KubeObject>(kind: Kind<T>, options: ListOptions = {}): Promise<T[]> {
     if (!this.#seen || (this.#stale && kind.namespaced)) return this.list(kind, options);
     const prefix = `${resourceOf(kind)}/`;
-    const ids = Object.keys(this.#seen).filter((id) => id.startsWith(prefix));
+    const ids = Object.keys(this.#seen).filter((id) => id.startsWith(prefix) && this.#seen?.[id]);
     const unread = ids.filter((id) => !this.#reads.has(id) && !this.#cached(kind, id));
     if (unread.length > MOST_SINGLE_READS) return this.list(kind, options);
     const objects = await Promise.all(ids.map((id) => this.get(kind, parseObjectId(id))));
@@ -130,6 +133,11 @@ export class Session {
     const conditional = { ...patch, metadata: { ...(patch.metadata as object | undefined), resourceVersion } };
     const stored = await this.client.patch(kind, current.metadata, conditional, { subresource, signal: this.#signal });
     return this.#written(kind, stored, resourceVersion);
+  }
+
+  /** A copy in the cache may be a write that the bridge has yet to see, so only the server can deny it. */
+  #unseen(id: string): boolean {
+    return this.#seen !== undefined && !this.#stale && !this.#seen[id] && !this.#cache.has(id);
   }
 
   #cached(kind: Kind, id: string): KubeObject | undefined {
