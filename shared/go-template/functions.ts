@@ -1,4 +1,4 @@
-import type { Dict, Value } from './values.ts';
+import { type Dict, toValue, type Value } from './values.ts';
 
 /** The Go types that a parameter can have, and how each reaches the implementation. */
 interface ArgumentTypes {
@@ -30,7 +30,7 @@ export interface TemplateFunction {
   readonly takesContext: boolean;
   readonly fixed: readonly ArgumentType[];
   readonly rest: ArgumentType | undefined;
-  readonly run: (...values: unknown[]) => unknown;
+  readonly run: (...values: unknown[]) => Value;
 }
 
 export type TemplateFunctions = Readonly<Record<string, TemplateFunction>>;
@@ -55,6 +55,14 @@ export interface RenderContext {
 export function defineFunction<const Declared extends readonly Parameter[]>(
   parameters: Declared,
   run: (...values: Arguments<Declared>) => unknown,
+): TemplateFunction {
+  return builtin(parameters, (...values) => toValue(run(...values)));
+}
+
+/** Like `defineFunction`, for a function whose result needs no conversion. */
+export function builtin<const Declared extends readonly Parameter[]>(
+  parameters: Declared,
+  run: (...values: Arguments<Declared>) => Value,
 ): TemplateFunction {
   const takesContext = parameters[0] === 'context';
   const rest = parameters.at(-1)?.startsWith('...') ? parameters.at(-1)?.slice(3) : undefined;

@@ -7,15 +7,16 @@ export const TEMPLATE_LIMITS = {
   nesting: 100,
   /** Blocks, parentheses and template calls in progress at once. */
   depth: 500,
-  /** Work in one render: a step is an action, a call, a turn of a loop, a list item or a run of characters. */
-  steps: 5_000_000,
+  /** Work in one render: a step is an action, a call, a turn of a loop, or a short run of items or characters. */
+  steps: 3_000_000,
   /** Characters in one string, and in the output. */
   textLength: 8 * 1024 * 1024,
   /** Items in one list. */
-  listLength: 1_000_000,
+  listLength: 250_000,
 } as const;
 
 const CHARACTERS_PER_STEP = 16;
+const ITEMS_PER_STEP = 2;
 
 /** Rendering is synchronous, so one counter serves a render and every render that it starts. */
 let stepsLeft = Number.POSITIVE_INFINITY;
@@ -52,7 +53,7 @@ export function spendList(length: number): void {
   if (length > TEMPLATE_LIMITS.listLength) {
     throw new InputError(`a list is longer than the limit of ${TEMPLATE_LIMITS.listLength} items`);
   }
-  spend(length);
+  spend(length / ITEMS_PER_STEP);
 }
 
 export function spendOutput(length: number): void {

@@ -1,4 +1,5 @@
 import { compareText } from '../data/json.ts';
+import type { TemplateFunction } from './functions.ts';
 import { spend, visit } from './limits.ts';
 
 /**
@@ -7,7 +8,7 @@ import { spend, visit } from './limits.ts';
  */
 export type Value = null | boolean | number | bigint | string | Integer | Complex | Value[] | Dict | Struct;
 
-export type IntegerType = 'int' | 'uint8' | 'uint64';
+type IntegerType = 'int' | 'uint8' | 'uint64';
 
 export class Integer {
   readonly type: IntegerType;
@@ -32,6 +33,7 @@ export class Complex {
 /** A library type with methods, such as a version or a time. */
 export abstract class Struct {
   abstract readonly type: string;
+  abstract method(name: string): TemplateFunction | undefined;
   abstract toString(): string;
   abstract toJSON(): string;
 }
@@ -95,6 +97,11 @@ export class Dict {
   }
 }
 
+/** What nil becomes when it is passed as a map. It can be read, but not written. */
+export const NIL_MAP = new Dict();
+
+export const STRING_MAP = 'map[string]string';
+
 const LIST_TYPE = Symbol('type');
 const IS_NIL = Symbol('nil');
 type TypedList = Value[] & { [LIST_TYPE]?: string; [IS_NIL]?: true };
@@ -145,9 +152,10 @@ export function toValue(data: unknown, level = 0): Value {
   if (data === null || data instanceof Dict || data instanceof Integer) return data;
   if (data instanceof Struct || data instanceof Complex) return data;
   if (!Array.isArray(data)) return new Dict(data as Record<string, unknown>);
+  if (LIST_TYPE in data) return data;
   visit(level);
   spend(data.length);
-  return LIST_TYPE in data ? data : data.map((item) => toValue(item, level + 1));
+  return data.map((item) => toValue(item, level + 1));
 }
 
 /** A template value as plain data, to be read only. Integers become numbers, as they do through JSON. */
