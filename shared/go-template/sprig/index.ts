@@ -6,9 +6,14 @@ import { ENCODING_FUNCTIONS } from './encodings.ts';
 import { GENERAL_FUNCTIONS } from './general.ts';
 import { LIST_FUNCTIONS } from './lists.ts';
 import { MATH_FUNCTIONS } from './math.ts';
+import { PATH_FUNCTIONS } from './paths.ts';
+import { RANDOM_FUNCTIONS } from './random.ts';
 import { REGEX_FUNCTIONS } from './regex.ts';
 import { SEMVER_FUNCTIONS } from './semver.ts';
 import { STRING_FUNCTIONS } from './strings.ts';
+import { TIME_FUNCTIONS } from './time.ts';
+import { URL_FUNCTIONS } from './urls.ts';
+import { WORD_FUNCTIONS } from './words.ts';
 
 const IMPLEMENTED: TemplateFunctions = {
   ...DICT_FUNCTIONS,
@@ -16,9 +21,14 @@ const IMPLEMENTED: TemplateFunctions = {
   ...GENERAL_FUNCTIONS,
   ...LIST_FUNCTIONS,
   ...MATH_FUNCTIONS,
+  ...PATH_FUNCTIONS,
+  ...RANDOM_FUNCTIONS,
   ...REGEX_FUNCTIONS,
   ...SEMVER_FUNCTIONS,
   ...STRING_FUNCTIONS,
+  ...TIME_FUNCTIONS,
+  ...URL_FUNCTIONS,
+  ...WORD_FUNCTIONS,
 };
 
 /** These fail on bad input with or without `must` before their name. */

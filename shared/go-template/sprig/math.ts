@@ -88,7 +88,7 @@ function parseOctal(value: Value): bigint {
   return fitsInt64(parsed) ? parsed : 0n;
 }
 
-const max = foldIntegers((left, right) => (right > left ? right : left));
+const max = foldIntegers((best, next) => (next - best > 0n ? next : best));
 
 export const MATH_FUNCTIONS: TemplateFunctions = {
   int: builtin(['any'], (value) => int(toInt64(value))),
@@ -105,7 +105,7 @@ export const MATH_FUNCTIONS: TemplateFunctions = {
   mod: builtin(['any', 'any'], (left, right) => toInt64(left) % nonZero(toInt64(right))),
   max,
   biggest: max,
-  min: foldIntegers((left, right) => (right < left ? right : left)),
+  min: foldIntegers((best, next) => (next - best < 0n ? next : best)),
 
   add1f: builtin(['any'], (value) => calculate(add, value, [1])),
   addf: builtin(['...any'], (values) => calculate(add, 0, values)),
