@@ -16,6 +16,11 @@ export interface Facts<State = unknown> {
   state?: State;
   /** A time, in epoch milliseconds, at which to wake the object's own workloads once. */
   wakeAt?: number | undefined;
+  /**
+   * Somebody is waiting for this object. A change to it, urgent before or after, is sent ahead of any backlog, and so
+   * is every other change to its own `workloads` while it stays urgent.
+   */
+  urgent?: boolean | undefined;
 }
 
 export interface Trigger {
