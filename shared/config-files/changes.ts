@@ -1,7 +1,7 @@
 import { digestOf } from '../data/digest.ts';
 import { checkKeyLength } from './limits.ts';
 import { changeDocument, documentOf } from './parse.ts';
-import type { Edit, Entry, FileSpec, SettingChange } from './types.ts';
+import type { Carried, Edit, Entry, FileSpec, SettingChange } from './types.ts';
 import { addTo } from './values.ts';
 
 interface EntryChange extends SettingChange {
@@ -31,9 +31,7 @@ export function carryChanges(
   keep: (change: SettingChange) => boolean = () => true,
 ): string {
   const changes = entryChanges(spec, from, to).filter((change) => keep(change));
-  return changes.length === 0
-    ? onto
-    : changeDocument(spec, onto, (document, reparse) => document.carry(changes, reparse));
+  return changes.length === 0 ? onto : carried(spec, changes, to, onto);
 }
 
 /** Sets in `base` every key of `overlay`. Of an ini file, only the spec's section counts. */
@@ -41,7 +39,12 @@ export function patchConfig(spec: FileSpec, base: string, overlay: string): stri
   const changes = documentOf(spec, overlay)
     .entries.filter((entry) => !entry.outsideSection)
     .map((after) => ({ after }));
-  return changeDocument(spec, base, (document, reparse) => document.carry(changes, reparse));
+  return carried(spec, changes, overlay, base);
+}
+
+function carried(spec: FileSpec, changes: readonly Carried<Entry>[], to: string, onto: string): string {
+  const target = documentOf(spec, to);
+  return changeDocument(spec, onto, (document, reparse) => document.carry(changes, reparse, target));
 }
 
 /** A short digest of each setting's value, by `SettingChange.id`. Both are stored, so neither may change. */

@@ -86,5 +86,6 @@ export interface Document<E extends Entry = Entry> {
   readonly entries: readonly E[];
   get(key: string): Setting | undefined;
   edit(edits: readonly Edit[], reparse: (text: string) => this): string;
-  carry(changes: readonly Carried<E>[], reparse: (text: string) => this): string;
+  /** `to` is the version that the changes lead to. */
+  carry(changes: readonly Carried<E>[], reparse: (text: string) => this, to: this): string;
 }

@@ -88,7 +88,7 @@ export class Field {
       const written = parts.slice(from, end).join('.');
       const name = this.#declaredName(written, spelling);
       const child = this.child(name ?? written);
-      const rest = child && child.#find(parts, end, spelling, tried);
+      const rest = child ? child.#find(parts, end, spelling, tried) : undefined;
       if (!rest) continue;
       const match = { ...rest, path: [name ?? written, ...rest.path], exact: rest.exact && name !== undefined };
       if (match.exact) return match;

@@ -53,12 +53,26 @@ export class TreeDocument implements Document<TreeEntry> {
     return editTree(this, edits, reparse);
   }
 
-  carry(changes: readonly Carried<TreeEntry>[], reparse: (text: string) => this): string {
-    // Only a setting is removed: a group that has taken its name by hand stays.
-    const removals = changes.flatMap(({ before, after }) =>
-      before && !after && this.get(before.key) ? [before.key] : [],
-    );
+  carry(changes: readonly Carried<TreeEntry>[], reparse: (text: string) => this, to: this): string {
     const sets = changes.flatMap(({ after }) => after ?? []);
+    const assigned = new Set(sets.map(({ key }) => this.placeOf(key)));
+    const removals: string[] = [];
+    const childrenLeft = new Map<Place, number>();
+    // A group goes with its last setting, unless `to` still has it as a group.
+    const remove = ({ key, parent }: Place): void => {
+      removals.push(key);
+      if (!parent?.parent || parent.node.value) return;
+      const left = (childrenLeft.get(parent) ?? parent.node.children?.size ?? 0) - 1;
+      childrenLeft.set(parent, left);
+      const target = to.placeOf(parent.key);
+      if (left === 0 && (!target || (assigned.has(parent) && !target.node.children))) remove(parent);
+    };
+    for (const { before, after } of changes) {
+      const place = before && !after ? this.placeOf(before.key) : undefined;
+      // An empty XML element that gains children is not removed: it would take its attributes with it.
+      const gainsChildren = place?.node.value === '' && place.node.children && to.placeOf(place.key);
+      if (place?.entry && !gainsChildren) remove(place);
+    }
     return writeTree(this, removals, sets, reparse);
   }
 

@@ -24,6 +24,9 @@ export interface Leaf {
   raw?: string | undefined;
 }
 
+/** Names the text of an XML element that also has attributes. */
+export const TEXT_KEY = '#text';
+
 export type Additions = Map<string, Leaf | Additions>;
 
 export interface Syntax<N extends Node> {

@@ -1,10 +1,10 @@
 import { InputError, within } from '../../data/errors.ts';
 import { checkDepth } from '../limits.ts';
 import type { Splice } from '../source.ts';
-import type { Edit, SettingValue } from '../types.ts';
+import type { Edit, SettingTable, SettingValue } from '../types.ts';
 import { addTo, isTable, textOf } from '../values.ts';
 import type { Place, TreeDocument } from './document.ts';
-import type { Additions, Leaf, Node } from './syntax.ts';
+import { type Additions, type Leaf, type Node, TEXT_KEY } from './syntax.ts';
 
 type Reparse = (text: string) => TreeDocument;
 
@@ -14,35 +14,39 @@ interface Assignment extends Leaf {
   path?: readonly string[];
 }
 
+interface Plan {
+  removals: string[];
+  assignments: Assignment[];
+}
+
 const NUMERAL = /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][-+]?\d+)?$/;
 
 export function editTree(document: TreeDocument, edits: readonly Edit[], reparse: Reparse): string {
-  const removals: string[] = [];
-  const assignments: Assignment[] = [];
-  // An object is set member by member, so that those which it leaves as they are keep their bytes.
-  const assign = (assignment: Assignment, path: readonly string[]): void => {
-    checkDepth(path.length);
-    const { key, value } = assignment;
-    const place = document.placeOf(key);
-    if (!isTable(value)) return void assignments.push(assignment);
-    const names = Object.keys(value);
-    const kept = new Set(names.map((name) => document.placeOf(`${key}.${name}`)?.node));
-    for (const [name, child] of place?.node.children ?? []) if (!kept.has(child)) removals.push(`${key}.${name}`);
-    if (place && !place.node.children) removals.push(key);
-    if (names.length === 0 && !place?.node.children) assignments.push(assignment);
-    for (const [name, item] of Object.entries(value)) {
-      assign({ key: `${key}.${name}`, value: item, path: [...path, name] }, [...path, name]);
-    }
-  };
-  for (const { key, value, numeral } of new Map(
-    edits.map((edit) => [document.placeOf(edit.key) ?? edit.key, edit]),
-  ).values()) {
+  const plan: Plan = { removals: [], assignments: [] };
+  const lastEdits = new Map(edits.map((edit) => [document.placeOf(edit.key) ?? edit.key, edit]));
+  for (const { key, value, numeral } of lastEdits.values()) {
     const raw = typeof value === 'number' && NUMERAL.test(numeral ?? '') ? numeral : undefined;
     const isNoElement = document.syntax.untyped && Array.isArray(value) && value.length === 0;
-    if (value === undefined || isNoElement) removals.push(key);
-    else within(key, () => assign({ key, value, raw }, key.split('.')));
+    if (value === undefined || isNoElement) plan.removals.push(key);
+    else if (isTable(value)) within(key, () => planTable(document, plan, key.split('.'), value));
+    else plan.assignments.push({ key, value, raw });
   }
-  return writeTree(document, removals, assignments, reparse);
+  return writeTree(document, plan.removals, plan.assignments, reparse);
+}
+
+/** An object is set member by member, so that those which it leaves as they are keep their bytes. */
+function planTable(document: TreeDocument, plan: Plan, path: readonly string[], table: SettingTable): void {
+  checkDepth(path.length);
+  const key = path.join('.');
+  const node = document.placeOf(key)?.node;
+  const kept = new Set(Object.keys(table).map((name) => document.placeOf(`${key}.${name}`)?.node));
+  for (const [name, child] of node?.children ?? []) if (!kept.has(child)) plan.removals.push(`${key}.${name}`);
+  if (node && !node.children) plan.removals.push(key);
+  if (kept.size === 0 && !node?.children) plan.assignments.push({ key, path, value: table });
+  for (const [name, value] of Object.entries(table)) {
+    if (isTable(value)) planTable(document, plan, [...path, name], value);
+    else plan.assignments.push({ key: `${key}.${name}`, path: [...path, name], value });
+  }
 }
 
 /** Removes first, then assigns, then reads the result back. */
@@ -81,10 +85,17 @@ function asText(value: SettingValue): SettingValue {
   return value === null ? '' : String(value);
 }
 
+/** An XML element takes text once it has no elements left. */
+function takesValue({ syntax }: TreeDocument, { entry, node }: Place): boolean {
+  if (entry) return true;
+  return syntax.untyped === true && [...(node.children?.keys() ?? [])].every((name) => name[0] === '-');
+}
+
 function needsRewrite(document: TreeDocument, assignment: Assignment): boolean {
   const place = document.placeOf(assignment.key);
   if (!place || place.borrowed) return false;
-  if (place.entry) return document.syntax.replace(document.source, place.node, assignment) === undefined;
+  if (takesValue(document, place))
+    return document.syntax.replace(document.source, place.node, assignment) === undefined;
   return place.node.children?.size === 0;
 }
 
@@ -113,7 +124,7 @@ function assigned(document: TreeDocument, assignments: readonly Assignment[]): S
   for (const assignment of assignments) {
     within(assignment.key, () => {
       const place = document.placeOf(assignment.key);
-      if (place && !place.entry) throw new InputError('it is a group of settings; name one of them');
+      if (place && !takesValue(document, place)) throw new InputError('it is a group of settings; name one of them');
       if (place && !place.borrowed) return void splices.push(syntax.replace(source, place.node, assignment) ?? []);
       const { parent, names } = nearestGroup(document, assignment);
       const insertion = insertions.get(parent) ?? {
@@ -122,7 +133,8 @@ function assigned(document: TreeDocument, assignments: readonly Assignment[]): S
         isFlat: syntax.allowsFlatKeys === true && hasFlatKeys(parent.node),
       };
       insertions.set(parent, insertion);
-      addAt(insertion.additions, insertion.isFlat && !assignment.path ? [names.join('.')] : names, assignment);
+      const path = insertion.isFlat && !assignment.path ? [names.join('.')] : names;
+      addAt(insertion.additions, path, assignment, syntax.untyped === true);
     });
   }
   // Where an inner and an outer group end together, the inner one's lines must come first.
@@ -141,7 +153,7 @@ function hasFlatKeys({ children }: Node): boolean {
 /** The deepest group on the way to a new key, and the names that lead on from it. */
 function nearestGroup(document: TreeDocument, { key, path }: Assignment): { parent: Place; names: readonly string[] } {
   const given = path ?? key.split('.');
-  const names = document.syntax.untyped && given.at(-1) === '#text' ? given.slice(0, -1) : given;
+  const names = document.syntax.untyped && given.at(-1) === TEXT_KEY ? given.slice(0, -1) : given;
   if (!path && names.includes('')) throw new InputError('a key cannot have an empty part');
   checkDepth(names.length);
   let length = names.length - 1;
@@ -161,15 +173,15 @@ function nearestGroup(document: TreeDocument, { key, path }: Assignment): { pare
   return { parent, names: names.slice(length) };
 }
 
-function addAt(additions: Additions, [name = '', ...rest]: readonly string[], leaf: Leaf): void {
+function addAt(additions: Additions, [name = '', ...rest]: readonly string[], leaf: Leaf, hasText: boolean): void {
   const existing = additions.get(name);
-  if (existing && existing instanceof Map === (rest.length === 0)) {
-    throw new InputError(`the same change makes ${name} both a value and a group`);
-  }
-  if (rest.length === 0) return void additions.set(name, leaf);
-  const group = existing instanceof Map ? existing : new Map();
+  if (rest.length === 0 && !(existing instanceof Map)) return void additions.set(name, leaf);
+  const group: Additions = existing instanceof Map ? existing : new Map();
+  const text = rest.length === 0 ? leaf : existing instanceof Map ? undefined : existing;
+  if (text && !hasText) throw new InputError(`the same change makes ${name} both a value and a group`);
+  if (text) group.set(TEXT_KEY, text);
   additions.set(name, group);
-  addAt(group, rest, leaf);
+  if (rest.length > 0) addAt(group, rest, leaf, hasText);
 }
 
 /** No setting may change but the named ones. An edit of a YAML anchor, for one, would move its aliases too. */

@@ -4,7 +4,7 @@ import { checkDepth, ParseError, withinDepth } from '../limits.ts';
 import { insertion, type Source, type Span, type Splice } from '../source.ts';
 import type { SettingValue } from '../types.ts';
 import { addTo, isTable, textOf } from '../values.ts';
-import { type Additions, indented, type Leaf, type Node, plainValue, type Syntax } from './syntax.ts';
+import { type Additions, indented, type Leaf, type Node, plainValue, type Syntax, TEXT_KEY } from './syntax.ts';
 
 interface XmlNode extends Node {
   /** Undefined for the document and for attributes. */
@@ -22,7 +22,6 @@ interface XmlNode extends Node {
 const ATTRIBUTE = /(\s+)([^\s=/>]+)\s*=\s*("[^"]*"|'[^']*')/y;
 const NAME = /^[\p{L}_:][\p{L}\p{N}_:.-]*$/u;
 const ENTITIES: Record<string, string> = { '<': '&lt;', '>': '&gt;', '&': '&amp;', '"': '&quot;', "'": '&apos;' };
-const TEXT_KEY = '#text';
 
 function readAttributes(text: string, element: XmlElement, node: XmlNode, children: Map<string, XmlNode>): void {
   ATTRIBUTE.lastIndex = node.attributesEnd;
@@ -108,7 +107,10 @@ function parse(source: Source): XmlNode {
   } catch (error) {
     if (!(error instanceof XmlError)) throw error;
     // The rest of the message quotes the file.
-    const reason = /^[A-Za-z ]*[A-Za-z]/.exec(error.message)?.[0].toLowerCase();
+    const reason = /^[A-Za-z ]*[A-Za-z]/
+      .exec(error.message)?.[0]
+      .replace(/ for element.*/, '')
+      .toLowerCase();
     throw new ParseError(source.lineAt(error.pos), `invalid XML: ${reason}`);
   }
 }

@@ -44,7 +44,9 @@ export function parseYamlTree(source: Source): YamlNode {
     return new Reader(source, parseEvents(source.text, { maxDepth: CONFIG_LIMITS.depth })).root();
   } catch (error) {
     if (!(error instanceof YAMLException)) throw error;
-    throw new ParseError((error.mark?.line ?? 0) + 1, `invalid YAML: ${error.reason}`);
+    // Some reasons end by quoting a tag or an alias.
+    const reason = error.reason.replace(/(?: "|: ).{3,}/s, '');
+    throw new ParseError((error.mark?.line ?? 0) + 1, `invalid YAML: ${reason}`);
   }
 }
 
