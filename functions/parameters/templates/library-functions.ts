@@ -1,0 +1,89 @@
+import { InputError } from '../../../shared/data/errors.ts';
+import { isRecord } from '../../../shared/data/json.ts';
+import { findMatches } from '../../../shared/data/regex.ts';
+import { parseYamlDocuments } from '../../../shared/data/yaml.ts';
+import { defineFunction, sprintf, stringList, type TemplateFunctions } from '../../../shared/go-template/index.ts';
+import { CONFIG_MAP, type ConfigMap } from '../../../shared/kube/core-kinds.ts';
+import { describeObject } from '../../../shared/kube/objects.ts';
+import { type ComponentScope, present } from '../../../shared/kubeblocks/component/scope.ts';
+import { checkReachable } from '../../../shared/kubeblocks/tenancy.ts';
+import type { FetchedObjects } from './fetched-objects.ts';
+
+const LIBRARY = 'config.kubeblocks.io/go-template-library';
+
+/** A template's text, and whether the operator wrote it. */
+export interface TemplateSource {
+  text: string;
+  trusted: boolean;
+}
+
+interface Callable extends TemplateSource {
+  library: ConfigMap;
+}
+
+function firstDocument(text: string): unknown {
+  return parseYamlDocuments(text, 'argument', { lastKeyWins: true })[0] ?? undefined;
+}
+
+const textFunctions: TemplateFunctions = {
+  regexStringSubmatch: defineFunction(['string', 'string'], (pattern, text) =>
+    stringList(findMatches(pattern, text, 1)[0]?.groups ?? null),
+  ),
+  fromYaml: defineFunction(['string'], (text) => {
+    const value = firstDocument(text) ?? {};
+    if (!isRecord(value)) throw new InputError('the text is not a YAML map');
+    return value;
+  }),
+  fromYamlArray: defineFunction(['string'], (text) => {
+    const value = firstDocument(text) ?? [];
+    if (!Array.isArray(value)) throw new InputError('the text is not a YAML list');
+    return value;
+  }),
+  failed: defineFunction(['string', '...any'], (format, values) => {
+    throw new InputError(sprintf(format, values));
+  }),
+};
+
+/** The functions that templates and libraries share, for one run of one of them. */
+export function libraryFunctions(
+  scope: ComponentScope,
+  objects: FetchedObjects,
+  source: TemplateSource,
+  home?: ConfigMap,
+): TemplateFunctions {
+  const callables = new Map<string, Callable>();
+  const tenant = scope.subject.id.namespace;
+  const add = (library: ConfigMap) => {
+    const trusted = source.trusted && library.metadata.namespace !== tenant;
+    for (const [name, text] of Object.entries(library.data ?? {})) {
+      const other = callables.get(name)?.library ?? library;
+      if (other !== library)
+        throw new InputError(`${name} is already imported from ${describeObject(CONFIG_MAP, other.metadata)}`);
+      callables.set(name, { text, trusted, library });
+    }
+  };
+  if (home) add(home);
+  return {
+    ...textFunctions,
+    import: defineFunction(['string'], (reference) => {
+      const [, namespace, name] = /^([^.]+)\.(.+)$/.exec(reference) ?? [];
+      if (!namespace || !name)
+        throw new InputError(`a library is named as namespace.name, not as ${JSON.stringify(reference)}`);
+      // Even the operator's template may have built the name from values that a tenant chose.
+      const spelledOut = source.trusted && source.text.includes(`"${reference}"`);
+      if (!spelledOut) checkReachable(`library ${name}`, namespace, tenant, scope.environment);
+      const library = present(CONFIG_MAP, { namespace, name }, objects.get(CONFIG_MAP, { namespace, name }));
+      if (library.metadata.annotations?.[LIBRARY] !== 'true') {
+        throw new InputError(`${describeObject(CONFIG_MAP, library.metadata)} lacks the annotation ${LIBRARY}: "true"`);
+      }
+      add(library);
+      return '';
+    }),
+    call: defineFunction(['context', 'string', '...any'], (context, name, values) => {
+      const callable = callables.get(name);
+      if (!callable) throw new InputError(`no imported library has ${name}`);
+      const data = Object.fromEntries(values.map((value, at) => [`arg${at}`, value]));
+      return context.render(name, callable.text, data, libraryFunctions(scope, objects, callable, callable.library));
+    }),
+  };
+}
