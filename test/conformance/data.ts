@@ -1,0 +1,107 @@
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { readManifests } from '../../infra/local/crds.ts';
+import { parseYaml } from '../../shared/data/yaml.ts';
+
+export interface RecordedRequest {
+  name: string;
+  component: string;
+  file: string;
+  set: Record<string, string>;
+  allowed: boolean;
+  kubeblocks: {
+    phase?: string;
+    changed?: string[];
+    policy?: string | null;
+    reloadCalls?: number;
+    reloaded?: Record<string, string> | null;
+    restarted?: boolean;
+  };
+}
+
+export interface Case {
+  name: string;
+  engine: Engine;
+  input: any[];
+  expected: any[];
+  /** Absent where the case ran without InstanceSets. */
+  sidecar: any[] | undefined;
+  requests: RecordedRequest[];
+}
+
+export interface Engine {
+  name: string;
+  definitions: any[];
+  renderers: any[];
+  schemas: Record<string, unknown>;
+  cases: Case[];
+}
+
+export interface EditRow {
+  name: string;
+  file: string;
+  format: string;
+  before: string;
+  after?: string;
+  refuse?: string;
+  set?: Record<string, string>;
+  schema?: string;
+  unbound?: boolean;
+  immutable?: string[];
+  beside?: Record<string, string>;
+  env?: object[];
+}
+
+function subfolders(folder: string): string[] {
+  return readdirSync(folder, { withFileTypes: true }).flatMap((entry) => (entry.isDirectory() ? entry.name : []));
+}
+
+export function readEngines(root: string): Engine[] {
+  return subfolders(root).map((name) => {
+    const folder = join(root, name);
+    const engine: Engine = {
+      name,
+      definitions: readManifests(join(folder, 'definitions.yaml')),
+      renderers: readManifests(join(folder, 'renderers.expected.yaml')),
+      schemas: JSON.parse(readFileSync(join(folder, 'schemas.expected.json'), 'utf8')),
+      cases: [],
+    };
+    engine.cases = subfolders(folder).map((caseName) => readCase(engine, join(folder, caseName), caseName));
+    return engine;
+  });
+}
+
+function readCase(engine: Engine, folder: string, caseName: string): Case {
+  const name = `${engine.name}/${caseName}`;
+  const [sidecar, requests] = [join(folder, 'sidecar.expected.yaml'), join(folder, 'requests.jsonl')];
+  const lines = existsSync(requests) ? readFileSync(requests, 'utf8').split('\n').filter(Boolean) : [];
+  return {
+    name,
+    engine,
+    input: readManifests(join(folder, 'input.yaml')),
+    expected: readManifests(join(folder, 'expected.yaml')),
+    sidecar: existsSync(sidecar) ? readManifests(sidecar) : undefined,
+    requests: lines.map((line, at) => {
+      const request = JSON.parse(line);
+      return { ...request, name: `${name}/request-${at + 1} ${JSON.stringify(request.set)} (${request.kind})` };
+    }),
+  };
+}
+
+export function readEdits(root: string): EditRow[] {
+  const path = join(root, 'edits.yaml');
+  const rows = parseYaml(readFileSync(path, 'utf8'), path) as EditRow[];
+  return rows.map((row, at) => ({ ...row, file: row.file ?? 'app.conf', name: `edits/${at + 1} ${row.name}` }));
+}
+
+export function ofKind(objects: readonly any[], kind: string): any[] {
+  return objects.filter((object) => object.kind === kind);
+}
+
+export function idOf({ kind, metadata }: any): string {
+  return `${kind} ${metadata.namespace ? `${metadata.namespace}/` : ''}${metadata.name}`;
+}
+
+export function clusterOf(recorded: Case): any {
+  return ofKind(recorded.input, 'Cluster')[0];
+}
