@@ -20,6 +20,7 @@ export const METRICS = {
   queue_errors_total: { type: 'counter', labels: ['function'], help: 'Calls to SQS that failed' },
   messages_sent_total: { type: 'counter', labels: ['function'], help: 'Messages that the bridge has sent' },
   watch_restarts_total: { type: 'counter', labels: ['resource', 'reason'], help: 'Watches that had to start again' },
+  bridge_backlog: { type: 'gauge', labels: ['function'], help: 'Workloads that wait in the bridge for their turn' },
   bridge_leader: { type: 'gauge', labels: [], help: '1 while this bridge holds the Lease, else 0' },
 } as const satisfies Record<string, MetricDefinition>;
 
@@ -29,7 +30,7 @@ export type MetricSink = (name: MetricName, labels: Readonly<Record<string, stri
 let sink: MetricSink | undefined;
 
 /** Until a host says where measurements go, they are dropped. */
-export function sendMetricsTo(chosen: MetricSink | undefined): void {
+export function sendMetricsTo(chosen: MetricSink): void {
   sink = chosen;
 }
 

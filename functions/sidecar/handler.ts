@@ -1,0 +1,5 @@
+import middy from '@middy/core';
+import { lambdaHost, OWN_DEADLINE, reconcileBatch } from '../../shared/queue/handler.ts';
+import { sidecar } from './reconcile.ts';
+
+export const handler = middy(OWN_DEADLINE).use(lambdaHost()).handler(reconcileBatch(sidecar));
