@@ -1,0 +1,90 @@
+import { pause } from './waiting.ts';
+
+export const BATCH_SIZE = 10;
+
+/** The most messages left waiting on the queue, which is all that an urgent one can find ahead of it. */
+const WINDOW = 2 * BATCH_SIZE;
+const PROBE_INTERVAL_MS = { shortest: 5, longest: 250 };
+const PATIENCE_MS = { first: 500, longest: 4000 };
+
+/**
+ * Keeps a queue shallow, so that a backlog stays in the bridge, where it folds and can be overtaken.
+ *
+ * The depth is a hint. SQS reports it late, and it counts messages that nobody can receive because their group is
+ * backing off. So a depth that does not fall is written off as stuck, and the window opens on top of it.
+ */
+export class Pacer {
+  readonly #readDepth: () => Promise<number>;
+  readonly #onRoom: () => void;
+  readonly #signal: AbortSignal;
+  #begun = 0;
+  #ended = 0;
+  /** Of the messages begun, how many the last probe showed to have left the queue. */
+  #taken = 0;
+  #stuck = 0;
+  #probing = false;
+  #probedAt = 0;
+  #intervalMs = PROBE_INTERVAL_MS.shortest;
+  #patienceMs = PATIENCE_MS.first;
+
+  constructor(readDepth: () => Promise<number>, onRoom: () => void, signal: AbortSignal) {
+    this.#readDepth = readDepth;
+    this.#onRoom = onRoom;
+    this.#signal = signal;
+  }
+
+  /** Whether that many more may go now. If not, `onRoom` is called when a batch may. */
+  admits(messages: number): boolean {
+    if (this.#hasRoom(messages)) return true;
+    if (!this.#probing) void this.#probeUntilRoom();
+    return false;
+  }
+
+  sendBegun(messages: number): void {
+    this.#begun += messages;
+  }
+
+  sendEnded(messages: number): void {
+    this.#ended += messages;
+  }
+
+  backlogCleared(): void {
+    this.#patienceMs = PATIENCE_MS.first;
+  }
+
+  #hasRoom(messages: number): boolean {
+    return this.#begun - this.#taken - this.#stuck + messages <= WINDOW;
+  }
+
+  async #probeUntilRoom(): Promise<void> {
+    this.#probing = true;
+    let lowest = { depth: Number.POSITIVE_INFINITY, at: 0 };
+    while (!this.#hasRoom(BATCH_SIZE) && !this.#signal.aborted) {
+      const depth = await this.#probe();
+      if (depth < lowest.depth) lowest = { depth, at: performance.now() };
+      if (performance.now() - lowest.at < this.#patienceMs) continue;
+      this.#stuck = depth;
+      // A consumer that is merely slow soon outlasts the patience no more.
+      this.#patienceMs = Math.min(this.#patienceMs * 2, PATIENCE_MS.longest);
+      // What still fills the window is sends that have not ended.
+      if (!this.#hasRoom(BATCH_SIZE)) lowest.at = performance.now();
+    }
+    this.#probing = false;
+    this.#onRoom();
+  }
+
+  /** Looks about as often as the consumer takes a batch. */
+  async #probe(): Promise<number> {
+    const early = this.#probedAt + this.#intervalMs - performance.now();
+    if (early > 0) await pause(early, this.#signal);
+    const ended = this.#ended;
+    const depth = await this.#readDepth();
+    this.#probedAt = performance.now();
+    this.#taken = ended - depth;
+    this.#stuck = Math.min(this.#stuck, depth);
+    const factor = !this.#hasRoom(BATCH_SIZE) ? 1.5 : depth === this.#stuck ? 0.5 : 1;
+    const { shortest, longest } = PROBE_INTERVAL_MS;
+    this.#intervalMs = Math.min(Math.max(this.#intervalMs * factor, shortest), longest);
+    return depth;
+  }
+}
