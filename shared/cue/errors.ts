@@ -53,6 +53,6 @@ function lineOf(at: Span | undefined): number | undefined {
   return starts.findLastIndex((start) => start <= at.start) + 2;
 }
 
-function formatPath(path: Path): string {
+export function formatPath(path: Path): string {
   return path.map((step) => (/^[\w#$]+$/.test(`${step}`) ? step : JSON.stringify(step))).join('.');
 }

@@ -99,7 +99,8 @@ export interface List extends Span {
 }
 
 export type BoundOperator = '<' | '<=' | '>' | '>=' | '!=' | '=~' | '!~';
-export type UnaryOperator = BoundOperator | '+' | '-' | '!';
+/** A `*` is unary only where it is misplaced: in a disjunction it marks an alternative. */
+export type UnaryOperator = BoundOperator | '+' | '-' | '!' | '*';
 export type BinaryOperator = BoundOperator | '==' | '&&' | '||' | '+' | '-' | '*' | '/' | 'div' | 'mod' | 'quo' | 'rem';
 
 export interface Disjunction extends Span {

@@ -1,0 +1,39 @@
+import type { Atom } from '../data.ts';
+import { spend } from '../limits.ts';
+import { expand } from './expand.ts';
+import type { Environment, Lineage, Vertex } from './model.ts';
+import type { Node } from './node.ts';
+
+/** Whether this very node is already following the target, as in `a: b, b: a`, which adds nothing. */
+export function wasFollowedBy(node: Node, target: Vertex, lineage: Lineage | undefined): boolean {
+  for (let step = lineage; step?.node === node; step = step.up) if (step.target === target) return true;
+  return false;
+}
+
+/** Whether following the reference would put a value inside itself. */
+export function leadsBack(node: Node, target: Vertex, lineage: Lineage | undefined): boolean {
+  let length = 0;
+  for (let step = lineage; step; step = step.up, length++) if (step.target === target) return true;
+  spend(length >> 4);
+  return node.vertex.isInside(target);
+}
+
+/** Whether the reference reaches a definition, or into one from outside it. */
+export function closesOnReference(target: Vertex, from: Environment | undefined): boolean {
+  const { definition } = target;
+  if (!definition || definition === target) return definition === target;
+  for (let environment = from; environment; environment = environment.up) {
+    if (environment.type === 'struct' && environment.self.vertex.isSame(definition)) return false;
+  }
+  return true;
+}
+
+/** The atom that the target stands for, if it is known or costly, so that each reference need not work it out again. */
+export function computedAtom(target: Vertex): Atom | undefined {
+  const isCostly = () =>
+    target.conjuncts.some(
+      ({ expression: { type } }) => type === 'call' || type === 'interpolation' || type === 'binary',
+    );
+  const node = target.node ?? (isCostly() ? expand(target) : undefined);
+  return node?.isDone && !node.problem && !node.alternatives && !node.fields ? node.atom : undefined;
+}
