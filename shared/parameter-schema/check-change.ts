@@ -31,10 +31,7 @@ export class ChangeChecker {
   check(before: ConfigFile, after: ConfigFile, keys: readonly string[]): Problem[] {
     const named = keys.map((key) => key.replace(/^@/, ''));
     const problems = settingsNamed(after, named).flatMap(([key, setting]) => {
-      const message = this.#bindings
-        .forKeys(after.spec)
-        .map((binding) => faultOf(binding, after.spec, key, setting))
-        .find((fault) => fault !== undefined);
+      const message = faultOf(this.#bindings.forKeys(after.spec), after.spec, key, setting);
       return message ? [{ key, message }] : [];
     });
     if (problems.length > 0 || !this.#isEntangled) return problems;
@@ -80,10 +77,16 @@ function settingsNamed(file: ConfigFile, keys: readonly string[]): [string, Sett
   return [...direct, ...members.map((setting): [string, Setting] => [setting.key, setting])];
 }
 
-function faultOf(binding: Field, spec: FileSpec, key: string, setting: Setting): string | undefined {
-  const match = findIn(binding, spec, key);
-  if (!match) return undeclaredFault(binding, spec, setting);
-  const { field } = match;
+function faultOf(bindings: readonly Field[], spec: FileSpec, key: string, setting: Setting): string | undefined {
+  const fields = bindings.flatMap((binding) => findIn(binding, spec, key)?.field ?? []);
+  const faults =
+    fields.length > 0
+      ? fields.map((field) => valueFault(field, spec, setting))
+      : bindings.map((binding) => undeclaredFault(binding, spec, setting));
+  return faults.find((fault) => fault !== undefined);
+}
+
+function valueFault(field: Field, spec: FileSpec, setting: Setting): string | undefined {
   if (field.admitsAnything) return undefined;
   const values: SettingValue[] =
     isRepeated(spec, setting.value) && !field.kinds.has('list') ? setting.value : [setting.value];
@@ -100,15 +103,14 @@ function isRepeated({ format }: FileSpec, value: SettingValue): value is Setting
   return Array.isArray(value) && !['json', 'yaml', 'toml', 'hcl'].includes(format);
 }
 
-function undeclaredFault(binding: Field, spec: FileSpec, { key, path }: Setting): string | undefined {
+function undeclaredFault(binding: Field, spec: FileSpec, { key, path, value }: Setting): string | undefined {
   if (spec.format === 'xml' && path.at(-1)?.[0] === '-') return undefined;
-  let group = binding;
-  for (const name of spec.format === 'ini' && spec.section ? [key] : path) {
-    const child = findIn(group, spec, name)?.field;
-    if (!child) return group.value.allows(name) ? undefined : 'the schema has no such parameter';
-    group = child;
-  }
-  return undefined;
+  const names = spec.format === 'ini' && spec.section ? [key] : path;
+  // The groups on the way are named as the schema spells them.
+  const groups = names.length > 1 ? findIn(binding, spec, names.slice(0, -1).join('.'))?.path : undefined;
+  const tree: DataTree = new Map();
+  plant(tree, groups ? [...groups, ...names.slice(-1)] : names, dataFor(undefined, value, spec));
+  return admits(binding, tree) ? undefined : 'the schema has no such parameter';
 }
 
 function clash(key: string, error: CueError, named: readonly string[], isChanged: boolean): Problem {

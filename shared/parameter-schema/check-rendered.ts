@@ -6,14 +6,48 @@ import { allowedBy } from './describe.ts';
 import type { Field } from './field.ts';
 
 const LOWER_CASED = ['ini', 'properties', 'dotenv', 'json', 'toml', 'hcl'];
+const MOST_REMEMBERED_CHARACTERS = 256 * 1024;
+
+export class RenderChecker {
+  readonly #bindings: Bindings;
+  readonly #isEntangled: boolean;
+  readonly #verdicts = new WeakMap<ConfigFile, Problem[]>();
+  /** The files of a fleet differ in few settings, and only those need a look. */
+  readonly #passed = new Set<string>();
+  #remembered = 0;
+
+  constructor(bindings: Bindings, isEntangled: boolean) {
+    this.#bindings = bindings;
+    this.#isEntangled = isEntangled;
+  }
+
+  check(file: ConfigFile): Problem[] {
+    const known = this.#verdicts.get(file);
+    if (known) return known;
+    const { spec } = file;
+    const place = JSON.stringify([spec.name, spec.format, spec.section]);
+    const memoOf = ({ path, value, text }: Setting) => `${place}${path.join('\0')}\0${typeof value}\0${text}`;
+    const settings = file.allSettings.filter((each) => isChecked(spec, each) && !this.#passed.has(memoOf(each)));
+    const problems = settings.length === 0 ? [] : problemsIn(this.#bindings, spec, settings);
+    if (problems.length === 0 && !this.#isEntangled) for (const setting of settings) this.#remember(memoOf(setting));
+    this.#verdicts.set(file, problems);
+    return problems;
+  }
+
+  #remember(memo: string): void {
+    this.#remembered += memo.length;
+    this.#passed.add(memo);
+    if (this.#remembered <= MOST_REMEMBERED_CHARACTERS) return;
+    this.#passed.clear();
+    this.#remembered = 0;
+  }
+}
 
 /**
  * A template's output fails only if it conflicts both as KubeBlocks reads it, with keys in lower case, and as it is
  * written. Messages hold no values, since those may come from Secrets.
  */
-export function checkRendered({ file: binding, top }: Bindings, file: ConfigFile): Problem[] {
-  const { spec } = file;
-  const settings = file.allSettings.filter((setting) => isChecked(spec, setting));
+function problemsIn({ file: binding, top }: Bindings, spec: FileSpec, settings: readonly Setting[]): Problem[] {
   const lowerCases = LOWER_CASED.includes(spec.format);
   const asRead = (name: string) => (lowerCases ? name.toLowerCase() : name);
   const theirs = conflictsIn(binding, spec, settings, asRead);

@@ -1,5 +1,5 @@
 import type { CueValue, Kind } from '../cue/index.ts';
-import { type Json, tryParseJson } from '../data/json.ts';
+import type { Json } from '../data/json.ts';
 import type { Field } from './field.ts';
 import type { Unit } from './units.ts';
 
@@ -52,14 +52,17 @@ function typeOf(kinds: Iterable<Kind>): string {
   return [...names].join(' | ');
 }
 
+/** What a constraint asks besides a type. */
+function limitsOf(value: CueValue): string[] {
+  const conjuncts = value.describe().match(/(?:"(?:[^"\\]|\\.)*"|[^"&])+/g) ?? [];
+  return conjuncts.map((each) => each.trim()).filter((each) => !/^(?:int|float|number|string|bool)$/.test(each));
+}
+
 function rangeOf(value: CueValue): string {
   const type = typeOf(value.kinds());
-  const notation = value.describe();
   if (type === 'object') return NOUNS.object ?? type;
-  if (type === 'array') return `a list, ${notation}`;
-  const conjuncts = notation.match(/(?:"(?:[^"\\]|\\.)*"|[^"&])+/g)?.map((conjunct) => conjunct.trim()) ?? [];
-  const limits = conjuncts
-    .filter((conjunct) => !/^(?:int|float|number|string|bool)$/.test(conjunct))
+  if (type === 'array') return `a list, ${value.describe()}`;
+  const limits = limitsOf(value)
     .map((conjunct) => conjunct.replace(/^([<>]=?|!=|[=!]~)\s*/, (_, operator: string) => `${BOUNDS[operator]} `))
     .join(' and ')
     .replace(/^at least (\S+) and at most (\S+)$/, 'from $1 to $2')
@@ -67,22 +70,26 @@ function rangeOf(value: CueValue): string {
   return `${NOUNS[type] ?? type} ${limits}`.trim();
 }
 
+/** A default that plainly lies inside a range says nothing new. */
+function covers(range: CueValue, literal: CueValue): boolean {
+  const type = typeOf(range.kinds());
+  if (type !== typeOf([...range.kinds(), ...literal.kinds()])) return false;
+  const number = Number(literal.describe());
+  return limitsOf(range).every((limit) => {
+    const [, operator, bound] = /^([<>]=?)\s*(\S+)$/.exec(limit) ?? [];
+    if (operator === undefined) return false;
+    return Number(bound) === number ? operator.endsWith('=') : Number(bound) < number === operator.startsWith('>');
+  });
+}
+
 export function allowedBy(field: Field, unit: Unit | undefined): string {
   if (field.admitsAnything) return 'any value';
   const alternatives = field.value.alternatives();
   const open = alternatives.filter((alternative) => !LITERAL.test(alternative.describe()));
-  // A default that lies inside a range says nothing new.
-  const isCovered = (literal: string) => {
-    const value = tryParseJson(literal) as string | number | boolean | null | undefined;
-    const isNumber = typeof value === 'number';
-    return open.some((range) =>
-      isNumber && !range.kinds().includes('int')
-        ? range.kinds().includes('float')
-        : value !== undefined && range.conflictsWith(value).length === 0,
-    );
-  };
-  const literals = alternatives.filter((each) => !open.includes(each)).map((each) => each.describe());
-  const choices = [...new Set(literals)].filter((literal) => !isCovered(literal));
+  const literals = alternatives.filter((each) => !open.includes(each));
+  const choices = [
+    ...new Set(literals.filter((each) => !open.some((range) => covers(range, each))).map((each) => each.describe())),
+  ];
   const more = choices.length > MOST_CHOICES ? ` and ${choices.length - MOST_CHOICES} more` : '';
   const listed = choices.length > 1 ? [`one of ${choices.slice(0, MOST_CHOICES).join(', ')}${more}`] : choices;
   const allowed = [...new Set(open.map(rangeOf)), ...listed].join(', or ');

@@ -4,7 +4,7 @@ import { compileCue, openApiSchema, parseCue } from '../cue/index.ts';
 import { within } from '../data/errors.ts';
 import { Bindings, findIn } from './bindings.ts';
 import { ChangeChecker, type Problem } from './check-change.ts';
-import { checkRendered } from './check-rendered.ts';
+import { RenderChecker } from './check-rendered.ts';
 import { unitOf } from './convert.ts';
 import { infoOf, listParameters, type ParameterInfo } from './describe.ts';
 import { isEntangled } from './entangled.ts';
@@ -21,19 +21,20 @@ export interface SchemaSource {
 export class ParameterSchema {
   readonly #bindings: Bindings;
   readonly #changes: ChangeChecker;
-  readonly #hasCue: boolean;
-  readonly #rendered = new WeakMap<ConfigFile, Problem[]>();
+  /** Without CUE, KubeBlocks accepts any output. */
+  readonly #renders: RenderChecker | undefined;
   #schemaInJSON: object | undefined;
   #parameters: ParameterInfo[] | undefined;
 
   constructor({ cue, topLevelKey, schemaInJSON = {} }: SchemaSource, definitionName: string) {
-    this.#hasCue = Boolean(cue);
     const file = parseCue(cue || within(definitionName, () => cueOfJsonSchema(schemaInJSON)), definitionName);
     const root = compileCue([file]);
     root.validate();
     this.#bindings = within(definitionName, () => new Bindings(root, cue ? topLevelKey : TRANSLATED_KEY));
-    this.#changes = new ChangeChecker(this.#bindings, isEntangled(file));
-    if (!cue) this.#schemaInJSON = schemaInJSON;
+    const entangled = isEntangled(file);
+    this.#changes = new ChangeChecker(this.#bindings, entangled);
+    if (cue) this.#renders = new RenderChecker(this.#bindings, entangled);
+    else this.#schemaInJSON = schemaInJSON;
   }
 
   schemaInJSON(): object {
@@ -58,9 +59,7 @@ export class ParameterSchema {
 
   /** Checks a template's own output. What KubeBlocks accepts is never refused. */
   checkRendered(file: ConfigFile): Problem[] {
-    const problems = this.#rendered.get(file) ?? (this.#hasCue ? checkRendered(this.#bindings, file) : []);
-    this.#rendered.set(file, problems);
-    return problems;
+    return this.#renders?.check(file) ?? [];
   }
 
   /** Checks the values of `keys` strictly, and finds the conflicts between settings that `before` did not have. */
