@@ -1,4 +1,5 @@
 import { isUtf8 } from 'node:buffer';
+import { spend } from './limits.ts';
 
 // A Go string holds any bytes. Here a byte that is not part of valid UTF-8 is kept as a lone surrogate, U+DC80 to
 // U+DCFF, so that binary data survives `b64dec | sha256sum` and ordinary text costs nothing.
@@ -9,6 +10,7 @@ const STRAY_BASE = 0xdc00;
 
 export function toBytes(text: string): Buffer {
   if (!STRAY_BYTE.test(text)) return Buffer.from(text);
+  spend(text.length);
   const bytes = Buffer.alloc(Buffer.byteLength(text));
   let length = 0;
   for (const [at, part] of text.split(STRAY_BYTE).entries()) {
@@ -20,6 +22,7 @@ export function toBytes(text: string): Buffer {
 
 export function fromBytes(bytes: Buffer): string {
   if (isUtf8(bytes)) return bytes.toString();
+  spend(bytes.length);
   const parts: string[] = [];
   let start = 0;
   for (let at = 0; at < bytes.length; ) {

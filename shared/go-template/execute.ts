@@ -11,7 +11,7 @@ import {
 import { BUILTINS, SHORT_CIRCUITS } from './builtins.ts';
 import { textOf } from './format.ts';
 import type { ArgumentType, RenderContext, TemplateFunction, TemplateFunctions } from './functions.ts';
-import { ascend, descend, spend, spendOutput } from './limits.ts';
+import { ascend, descend, spend, spendOutput, spendText } from './limits.ts';
 import { Scope } from './scope.ts';
 import { SPRIG } from './sprig/index.ts';
 import type { Branch, Command, Control, Expression, Field, Node, Pipeline } from './syntax.ts';
@@ -76,6 +76,7 @@ export class Execution {
         return node.variables.length > 0 ? undefined : this.#write(value === null ? '<no value>' : textOf(value));
       }
       case 'template': {
+        spendText(node.name.length);
         const body = this.#environment.findDefinition(node.name);
         if (!body) throw new InputError(`template "${node.name}" not defined`);
         this.run(body, node.pipeline ? this.#pipeline(node.pipeline, dot) : null);

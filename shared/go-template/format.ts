@@ -1,10 +1,11 @@
-import { joinText, spendText } from './limits.ts';
+import { joinText, spend, spendText } from './limits.ts';
 import { Integer, integerOf, typeOf, type Value } from './values.ts';
 import { type Directive, formatValue } from './verbs.ts';
 
 const PLAIN: Directive = { verb: 'v' };
 /** Go's own limit on a width or precision. */
 const MAX_WIDTH = 1_000_000;
+const STEPS_PER_DIRECTIVE = 8;
 
 /** A value as `%v` prints it. */
 export function textOf(value: Value): string {
@@ -43,6 +44,7 @@ class Printer {
       this.#output += this.#format.slice(this.#at, percent);
       this.#at = percent + 1;
       const text = this.#printDirective(this.#readDirective());
+      spend(STEPS_PER_DIRECTIVE);
       spendText(text.length);
       this.#output += text;
     }

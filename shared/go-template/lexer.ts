@@ -1,3 +1,4 @@
+import { TEMPLATE_LIMITS } from './limits.ts';
 import { TemplateSyntaxError } from './syntax.ts';
 
 export interface Token {
@@ -95,6 +96,9 @@ function readToken(source: string, at: number): [Token['kind'], string] {
   if ('"`\''.includes(first)) return [first === "'" ? 'character' : 'string', readQuoted(source, at)];
   if (match(/[-+\d]|\.\d/y, source, at)) return ['number', match(NUMBER, source, at) ?? first];
   const name = match(NAME, source, at) ?? '';
+  if (name.length > TEMPLATE_LIMITS.nameLength) {
+    throw new TemplateSyntaxError(at, `a name is longer than the limit of ${TEMPLATE_LIMITS.nameLength} characters`);
+  }
   const end = at + name.length;
   if (name === '' || match(NAME_END, source, end) === undefined) {
     throw new TemplateSyntaxError(end, `bad character ${JSON.stringify(match(/./suy, source, end))}`);

@@ -2,7 +2,9 @@ import { InputError } from '../data/errors.ts';
 
 export const TEMPLATE_LIMITS = {
   /** Characters in a template. A ConfigMap holds 1 MiB. */
-  sourceLength: 2 * 1024 * 1024,
+  sourceLength: 1024 * 1024,
+  /** Characters in the name of a field, variable or function. */
+  nameLength: 1024,
   /** Blocks and parentheses inside one another, in a template's text or in a value. */
   nesting: 100,
   /** Blocks, parentheses and template calls in progress at once. */
@@ -54,6 +56,11 @@ export function spendList(length: number): void {
     throw new InputError(`a list is longer than the limit of ${TEMPLATE_LIMITS.listLength} items`);
   }
   spend(length / ITEMS_PER_STEP);
+}
+
+export function spendOnSorting(texts: readonly string[]): void {
+  const pass = texts.reduce((steps, text) => steps + 1 + text.length / CHARACTERS_PER_STEP, 0);
+  spend((pass * Math.log2(texts.length + 1)) / ITEMS_PER_STEP);
 }
 
 export function spendOutput(length: number): void {

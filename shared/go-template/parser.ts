@@ -44,7 +44,7 @@ class Parser {
     const body = this.#body();
     if (this.#peek().kind !== 'end') throw unexpected(this.#peek(1), 'a template with no open block');
     const [definitions, functions, fields, strings] = [this.#definitions, this.#functions, this.#fields, this.#strings];
-    return { body, definitions, functions, fields, strings };
+    return { body, definitions, functions, fields, strings, tokenCount: this.#tokens.length };
   }
 
   /** Reads up to an `else`, an `end` or the end of the text. */

@@ -1,27 +1,32 @@
 import { createCipheriv, hash } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
-import { InputError } from '../data/errors.ts';
+import { InputError, within } from '../data/errors.ts';
 import { validText } from './bytes.ts';
 import { Execution, findFunction } from './execute.ts';
 import type { RenderContext, RenderOptions, TemplateFunctions } from './functions.ts';
-import { spendText, TEMPLATE_LIMITS, withBudget } from './limits.ts';
+import { spend, spendText, TEMPLATE_LIMITS, withBudget } from './limits.ts';
 import { isBlank, parse } from './parser.ts';
 import { type Template, TemplateSyntaxError } from './syntax.ts';
 import { toValue } from './values.ts';
 
-/** Past this, a message stops gaining the places of the templates that led to it. */
-const MAX_TRACE_LENGTH = 1000;
-const located = new WeakSet<Error>();
+/** An error from renders inside renders names this many of the innermost places, and the outermost. */
+const TRACE_PLACES = 5;
+const traces = new WeakMap<Error, string[]>();
 
+const CACHE_BYTES = 32 * 1024 * 1024;
+const BYTES_PER_TOKEN = 100;
 const parsed = new LRUCache<string, Template>({
   max: 1000,
-  maxSize: 2 * TEMPLATE_LIMITS.sourceLength,
-  sizeCalculation: (_, text) => text.length + 1,
+  maxSize: CACHE_BYTES,
+  sizeCalculation: ({ tokenCount }, text) => 1 + 2 * text.length + BYTES_PER_TOKEN * tokenCount,
 });
 
 /** Renders `text` over plain data. `name` stands in error messages. */
 export function renderTemplate(name: string, text: string, data: unknown, options: RenderOptions = {}): string {
-  return validText(withBudget(() => createContext(name, options).render(name, text, data, options.functions)));
+  return withBudget(() => {
+    const output = createContext(name, options).render(name, text, data, options.functions);
+    return within(name, () => validText(output));
+  });
 }
 
 export interface TemplateMentions {
@@ -46,7 +51,6 @@ function templateFor(name: string, text: string): Template {
       `${name}: the template is longer than the limit of ${TEMPLATE_LIMITS.sourceLength} characters`,
     );
   }
-  spendText(text.length);
   try {
     const template = parse(text);
     parsed.set(text, template);
@@ -87,23 +91,31 @@ function execute(
   functions: TemplateFunctions | undefined,
   context: RenderContext,
 ): string {
-  const { body, definitions, functions: mentioned } = templateFor(name, text);
+  const { body, definitions, functions: mentioned, tokenCount } = templateFor(name, text);
+  // Counted whether or not the cache had it, so that a render always takes the same number of steps.
+  spend(tokenCount);
+  spendText(text.length);
   for (const [used, at] of mentioned) {
     if (!findFunction(used, functions))
       throw new InputError(`${placeOf(name, text, at)}: function "${used}" not defined`);
   }
-  const findDefinition = (wanted: string) => (wanted === name && !isBlank(body) ? body : definitions.get(wanted));
+  const hasOwnBody = !isBlank(body);
+  const findDefinition = (wanted: string) => (wanted === name && hasOwnBody ? body : definitions.get(wanted));
   const execution = new Execution({ findDefinition, functions, context });
   try {
     return execution.run(findDefinition(name) ?? body, toValue(data));
   } catch (error) {
-    if (error instanceof InputError && (error.message.length < MAX_TRACE_LENGTH || !located.has(error))) {
-      const calling = execution.calling ? `${execution.calling}: ` : '';
-      error.message = `${placeOf(name, text, execution.at)}: ${calling}${error.message}`;
-      located.add(error);
-    }
+    const calling = execution.calling ? `: ${execution.calling}` : '';
+    if (error instanceof InputError) addPlace(error, placeOf(name, text, execution.at) + calling);
     throw error;
   }
+}
+
+function addPlace(error: Error, place: string): void {
+  const messages = traces.get(error) ?? [];
+  traces.set(error, messages);
+  messages.push(error.message);
+  error.message = `${place}: ${messages[TRACE_PLACES] ?? error.message}`;
 }
 
 function placeOf(name: string, text: string, at: number): string {

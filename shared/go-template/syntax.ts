@@ -66,6 +66,7 @@ export interface Template {
   functions: ReadonlyMap<string, number>;
   fields: ReadonlySet<string>;
   strings: ReadonlySet<string>;
+  tokenCount: number;
 }
 
 /** A mistake at an offset in a template, whose name only the caller knows. */

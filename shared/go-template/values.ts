@@ -1,6 +1,6 @@
 import { compareText } from '../data/json.ts';
 import type { TemplateFunction } from './functions.ts';
-import { spend, visit } from './limits.ts';
+import { spend, spendOnSorting, visit } from './limits.ts';
 
 /**
  * A Go value. `null` is nil, a number is a float64, a bigint is an int64, an array is a `[]interface{}` and a Dict is
@@ -77,7 +77,7 @@ export class Dict {
   /** In the order of their keys, in which Go ranges over a map and prints it. */
   entries(): [string, Value][] {
     const entries = [...this.#detach()];
-    spend(entries.length * Math.log2(entries.length + 1));
+    spendOnSorting(entries.map(([key]) => key));
     return entries.sort(([left], [right]) => compareText(left, right));
   }
 

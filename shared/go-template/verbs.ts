@@ -21,7 +21,7 @@ export interface Directive {
 export function formatValue(value: Value, directive: Directive, level = 0): string {
   visit(level);
   const { verb } = directive;
-  if (verb === 'T') return formatString(typeOf(value), { ...directive, verb: 's' }) ?? '';
+  if (verb === 'T' && value !== null) return formatString(typeOf(value), { ...directive, verb: 's' }) ?? '';
   const formatted = verb === 'p' || verb === 'w' ? undefined : formatByType(value, directive, level);
   if (formatted !== undefined) return formatted;
   if (value === null) return `%!${verb}(<nil>)`;
@@ -37,7 +37,7 @@ function formatByType(value: Value, directive: Directive, level: number): string
   if (typeof value === 'boolean') return 'tv'.includes(verb) ? pad(String(value), directive) : undefined;
   if (value === null) {
     if (level > 0) return goSyntax ? 'interface {}(nil)' : '<nil>';
-    return verb === 'v' ? pad('<nil>', directive) : undefined;
+    return 'vT'.includes(verb) ? pad('<nil>', directive) : undefined;
   }
   if (value instanceof Integer) {
     const isHex = goSyntax && value.type !== 'int';
@@ -124,7 +124,7 @@ function formatCodePoint(value: bigint, directive: Directive): string | undefine
 }
 
 /** Exact digits come from arithmetic on numbers of up to a thousand digits. */
-const EXACT_FLOAT_STEPS = 20;
+const EXACT_FLOAT_STEPS = 50;
 
 function formatFloat(value: number, directive: Directive): string | undefined {
   const { verb, width = 0, zero, minus } = directive;

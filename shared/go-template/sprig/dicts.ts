@@ -43,7 +43,7 @@ function merger(overwrites: boolean) {
   });
 }
 
-function deepCopy(value: Value, level = 0): Value {
+export function deepCopy(value: Value, level = 0): Value {
   visit(level);
   if (value instanceof Dict)
     return dictOf(

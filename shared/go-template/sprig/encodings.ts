@@ -6,6 +6,7 @@ import { textOf } from '../format.ts';
 import { builtin, type TemplateFunctions } from '../functions.ts';
 import { joinText, spend, spendText, visit } from '../limits.ts';
 import { Complex, Dict, isNilList, Struct, toValue, type Value } from '../values.ts';
+import { deepCopy } from './dicts.ts';
 
 function encodeJson(value: Value, indent = '', level = 0): string {
   visit(level);
@@ -37,7 +38,8 @@ function layOut(items: string[], indent: string, level: number): string {
 function decodeJson(text: string): Value | undefined {
   spend(text.length / 4);
   const data = tryParseJson(text);
-  return data === undefined ? undefined : toValue(data);
+  // Copying checks the nesting now, before a caller's function can be handed the value.
+  return data === undefined ? undefined : deepCopy(toValue(data));
 }
 
 /** Sprig gives Go's error message as the result, which would end up in the config file. */

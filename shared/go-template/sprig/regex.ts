@@ -13,12 +13,18 @@ import { stringList } from '../values.ts';
 
 /** A search may try each instruction on each character, though most try few. */
 const TRIALS_PER_STEP = 32;
+const RESCANNED_PER_STEP = 128;
 const STEPS_PER_MATCH = 10;
 
 /** Each search is bounded on its own, but a template can run many. */
 function spendOnSearch(pattern: string, text: string): void {
   const size = compileRegex(pattern).programSize();
-  spend(STEPS_PER_MATCH + 2 * size + (size * text.length) / TRIALS_PER_STEP);
+  spend(STEPS_PER_MATCH * (pattern.length + 1) + 4 * size + (size * text.length) / TRIALS_PER_STEP);
+}
+
+/** The search for each match may have read the rest of the text. */
+function spendOnMatches(count: number, text: string): void {
+  spend(count * (STEPS_PER_MATCH + text.length / RESCANNED_PER_STEP));
 }
 
 function isMatch(pattern: string, text: string): boolean {
@@ -29,7 +35,7 @@ function isMatch(pattern: string, text: string): boolean {
 function find(pattern: string, text: string, limit: number): RegexMatch[] {
   spendOnSearch(pattern, text);
   const matches = findMatches(pattern, text, limit < 0 ? TEMPLATE_LIMITS.listLength + 1 : limit);
-  spend(matches.length * STEPS_PER_MATCH);
+  spendOnMatches(matches.length, text);
   return matches;
 }
 
@@ -37,7 +43,7 @@ function replace(pattern: string, text: string, replacement: (match: RegexMatch)
   spendOnSearch(pattern, text);
   return replaceMatches(pattern, text, (match) => {
     const replaced = replacement(match);
-    spend(STEPS_PER_MATCH);
+    spendOnMatches(1, text);
     spendText(replaced.length);
     return replaced;
   });

@@ -53,7 +53,7 @@ class VersionValue extends Struct {
 }
 
 function readVersion(text: string): Version {
-  spend(text.length);
+  spend(20 + text.length);
   const version = parseVersion(text);
   if (!version) throw new InputError('invalid semantic version');
   return version;

@@ -3,23 +3,37 @@ import { compareText } from '../../data/json.ts';
 import { editBytes, validText } from '../bytes.ts';
 import { textOf } from '../format.ts';
 import { builtin, type TemplateFunctions } from '../functions.ts';
-import { joinText, spend, spendList, spendText, TEMPLATE_LIMITS } from '../limits.ts';
+import { joinText, spend, spendList, spendOnSorting, spendText, TEMPLATE_LIMITS } from '../limits.ts';
 import { quote } from '../quoting.ts';
 import { Dict, STRING_MAP, stringList } from '../values.ts';
 import { toStrings } from './casts.ts';
 
+const COMPARISONS_PER_STEP = 512;
 const SPACE = /\p{White_Space}/u;
 
 /** Go changes case one character at a time, so `ß` does not become `SS`, nor a final `Σ` a `ς`. */
+function changeCase(text: string, change: (text: string) => string): string {
+  if (Buffer.byteLength(text) === text.length) return change(text);
+  spend(text.length);
+  return validText(text).replace(/./gsu, change);
+}
+
 export function upper(text: string): string {
-  return validText(text).replace(/[a-z]+|\P{ASCII}/gu, (run) => {
-    const changed = run.toUpperCase();
-    return changed.length === run.length ? changed : run;
-  });
+  return changeCase(text, (part) => (part.toUpperCase().length === part.length ? part.toUpperCase() : part));
 }
 
 export function lower(text: string): string {
-  return validText(text).replace(/[A-Z]+|\P{ASCII}/gu, (run) => run.toLowerCase().slice(0, run.length));
+  return changeCase(text, (part) => part.toLowerCase().slice(0, part.length));
+}
+
+/** At worst, a search compares all of `part` at every place in the text. */
+function spendOnFinding(part: string, text: string): void {
+  spend((part.length * Math.max(text.length - part.length, 0)) / COMPARISONS_PER_STEP);
+}
+
+function contains(part: string, text: string): boolean {
+  spendOnFinding(part, text);
+  return text.includes(part);
 }
 
 function trim(text: string, isTrimmed: (character: string) => boolean): string {
@@ -37,6 +51,7 @@ function trim(text: string, isTrimmed: (character: string) => boolean): string {
 }
 
 function split(text: string, separator: string): string[] {
+  spendOnFinding(separator, text);
   const parts = separator ? text.split(separator, TEMPLATE_LIMITS.listLength + 1) : charactersOf(text);
   spendList(parts.length);
   return parts;
@@ -105,7 +120,7 @@ export const STRING_FUNCTIONS: TemplateFunctions = {
     editBytes(text, (bytes) => substring(start, end, bytes)),
   ),
   repeat: builtin(['int', 'string'], repeat),
-  contains: builtin(['string', 'string'], (part, text) => text.includes(part)),
+  contains: builtin(['string', 'string'], contains),
   hasPrefix: builtin(['string', 'string'], (prefix, text) => text.startsWith(prefix)),
   hasSuffix: builtin(['string', 'string'], (suffix, text) => text.endsWith(suffix)),
   quote: builtin(['...any'], (values) =>
@@ -131,7 +146,7 @@ export const STRING_FUNCTIONS: TemplateFunctions = {
   splitn: builtin(['string', 'int', 'string'], splitToMap),
   sortAlpha: builtin(['any'], (value) => {
     const texts = Array.isArray(value) ? toStrings(value) : [textOf(value)];
-    spend(texts.length * Math.log2(texts.length + 1));
+    spendOnSorting(texts);
     return stringList(texts.sort(compareText));
   }),
 };

@@ -87,12 +87,12 @@ function syntaxOf(element: string): [field: string, pattern: string] {
   const names = (all: string[]) => all.map((name) => (element.length === 3 ? name.slice(0, 3) : name)).join('|');
   if (element.startsWith('Jan')) return ['monthName', names(MONTHS)];
   if (element.startsWith('Mon')) return ['weekday', names(DAYS)];
-  if (element === 'MST') return ['zone', '[A-Z]{3,4}'];
+  if (element === 'MST') return ['zone', 'UTC|[A-Z]{2,4}T'];
   if (/pm/i.test(element)) return ['half', '[AP]M'];
   if (element === '2006') return ['year', '\\d{4}'];
   if (element === '15') return ['hour', '\\d\\d?'];
   if (element.length === 3) throw new UnsupportedError('reading the day of the year is not available');
-  const field = ['month', 'day', 'hour', 'minute', 'second', 'shortYear'][Number(element.at(-1)) - 1] ?? '';
+  const field = ['month', 'day', 'shortHour', 'minute', 'second', 'shortYear'][Number(element.at(-1)) - 1] ?? '';
   return [field, element.startsWith('0') ? '\\d\\d' : `${element === '_2' ? ' ?' : ''}\\d\\d?`];
 }
 
@@ -119,8 +119,18 @@ function readFields(layout: string, text: string): Record<string, string> | unde
 /** Go's `time.Parse`, with undefined for text that does not fit the layout. */
 export function parseMoment(layout: string, text: string): Moment | undefined {
   const fields = readFields(layout, text);
-  if (!fields) return undefined;
-  const { shortYear, monthName, half, fraction = '', day = 1, hour = 0, minute = 0, second = 0 } = fields;
+  if (!fields || Number(fields.shortHour) > 12) return undefined;
+  const {
+    shortYear,
+    monthName,
+    half,
+    fraction = '',
+    day = 1,
+    shortHour = 0,
+    hour = shortHour,
+    minute = 0,
+    second = 0,
+  } = fields;
   const year = shortYear ? Number(shortYear) + (shortYear < '69' ? 2000 : 1900) : Number(fields.year ?? 0);
   const named = monthName && MONTHS.findIndex((name) => name.toLowerCase().startsWith(monthName.toLowerCase())) + 1;
   const month = Number(named ?? fields.month ?? 1) - 1;

@@ -1,6 +1,6 @@
 import { InputError } from '../../data/errors.ts';
 import { wrongType } from '../arguments.ts';
-import { editBytes } from '../bytes.ts';
+import { fromBytes, toBytes } from '../bytes.ts';
 import { builtin, type TemplateFunctions } from '../functions.ts';
 import { spend } from '../limits.ts';
 import { percentEncode } from '../quoting.ts';
@@ -26,7 +26,7 @@ function cut(text: string, separator: string): [before: string, after?: string] 
 function decode(text: string): string {
   if (/%(?![\da-f]{2})/i.test(text)) throw invalid('invalid escape');
   const byte = (found: string) => String.fromCharCode(Number.parseInt(found.slice(1), 16));
-  return editBytes(text, (bytes) => bytes.replace(/%../g, byte));
+  return fromBytes(Buffer.from(toBytes(text).toString('latin1').replace(/%../g, byte), 'latin1'));
 }
 
 function normalizeUser(userinfo: string): string {

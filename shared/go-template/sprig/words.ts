@@ -13,8 +13,8 @@ function swapCase(text: string): string {
 
 /** Drops the last `-`, `_` or space before each word but the first. */
 function camelCase(text: string): string {
-  return text.replace(/([-_\s]*)([^-_\s]?)([^-_\s]*)/gu, (_, gap: string, first: string, rest: string, at: number) => {
-    return (at > 0 && first ? gap.slice(0, -1) : gap) + upper(first) + lower(rest);
+  return text.replace(/([-_\s]+|^)([^-_\s]?)/gu, (_, gap: string, first: string, at: number) => {
+    return (at > 0 && first ? gap.slice(0, -1) : gap) + upper(first);
   });
 }
 
