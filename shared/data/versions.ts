@@ -13,7 +13,7 @@ export interface Version {
   original: string;
 }
 
-export const MAX_VERSION_TEXT = 1024;
+const MAX_VERSION_TEXT = 1024;
 
 const LABELS = String.raw`[0-9A-Za-z-]+(?:\.[0-9A-Za-z-]+)*`;
 const VERSION = new RegExp(String.raw`^v?(\d+)(?:\.(\d+))?(?:\.(\d+))?(?:-(${LABELS}))?(?:\+(${LABELS}))?$`);

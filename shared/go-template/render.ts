@@ -29,7 +29,7 @@ export function renderTemplate(name: string, text: string, data: unknown, option
   });
 }
 
-export interface TemplateMentions {
+interface TemplateMentions {
   /** Every name after a dot: `a` and `b` for `$x.a.b`. */
   fields: ReadonlySet<string>;
   functions: ReadonlySet<string>;
