@@ -14,7 +14,7 @@ export type Value = Atom | Vertex;
 export type Concrete = Atom | Node;
 
 /** Data, widened by what the evaluator itself puts in its place. */
-export type Datum = CueData | Vertex | Check | Problem | readonly Datum[];
+export type Datum = CueData | Vertex | Check | Problem | readonly Datum[] | ReadonlyMap<string, Datum>;
 
 /** Why a value is bottom. It is thrown often, so it is no Error, which would record a stack. */
 export class Problem {
