@@ -1,7 +1,7 @@
 import type { ConfigFile, FileSpec, Setting } from '../config-files/index.ts';
 import type { Bindings } from './bindings.ts';
 import type { Problem } from './check-change.ts';
-import { type DataTree, dataFor, plant, readings, unitOf } from './convert.ts';
+import { admits, type DataTree, dataFor, plant, readings, unitOf } from './convert.ts';
 import { allowedBy } from './describe.ts';
 import type { Field } from './field.ts';
 
@@ -57,7 +57,7 @@ function problemsIn({ file: binding, top }: Bindings, spec: FileSpec, settings: 
   for (const { key, value, outsideSection } of settings) {
     const field = typeof value === 'string' && !outsideSection ? top.children.get(asRead(key)) : undefined;
     const isConverted = field && !field.kinds.has('null') && !field.kinds.has('list') && !field.kinds.has('struct');
-    if (isConverted && !isNegativeAmount(field, value) && readings(field, value, spec).length === 0) {
+    if (isConverted && readings(field, value, spec).length === 0) {
       problems.set(key, problemWith(key, field, spec));
     }
   }
@@ -71,9 +71,11 @@ function isChecked({ format }: FileSpec, { key, text, path }: Setting): boolean 
   return !(format === 'dotenv' && text.includes('$')) && !(format === 'properties' && text.includes('${'));
 }
 
-/** KubeBlocks turns such an amount into 0, so templates rely on its passing. */
-function isNegativeAmount(field: Field | undefined, value: unknown): boolean {
-  return typeof value === 'string' && /^-\d+$/.test(value) && field?.unit !== undefined;
+/** KubeBlocks divides a bare negative number by the unit's base, so a template's `-1` passes wherever 0 does. */
+function passesOnceDivided(field: Field | undefined, value: unknown): boolean {
+  const base = field?.unit?.base;
+  if (!field || !base || typeof value !== 'string' || !/^-\d{1,19}$/.test(value)) return false;
+  return admits(field, BigInt(value) / base);
 }
 
 function fieldAt(binding: Field, path: readonly string[]): Field | undefined {
@@ -93,7 +95,7 @@ function conflictsIn(
     const field = fieldAt(binding, path);
     const lastOnly = Array.isArray(setting.value) && /^(?:ini|prop|redis)/.test(spec.format);
     const value = lastOnly && Array.isArray(setting.value) ? (setting.value.at(-1) ?? '') : setting.value;
-    if (!isNegativeAmount(field, value)) plant(tree, path, dataFor(field, value, spec));
+    if (!passesOnceDivided(field, value)) plant(tree, path, dataFor(field, value, spec));
   }
   return new Map(
     binding.value.conflictsWith(tree).map((error) => {

@@ -4,6 +4,8 @@ export interface Unit {
   read(text: string): bigint | undefined;
   /** How it may be written, for people. */
   hint: string;
+  /** How many of the smallest unit the schema counts as one. */
+  base?: bigint | undefined;
 }
 
 function powers(base: bigint, suffixes: string): [string, bigint][] {
@@ -39,6 +41,7 @@ function scaled(text: string, suffixes: ReadonlyMap<string, bigint>): bigint | u
 function countedIn(base: string, suffixes: ReadonlyMap<string, bigint>, smallest: string, example: string): Unit {
   const divisor = scaled(base, suffixes);
   return {
+    base: divisor,
     hint: `in ${divisor ? `units of ${base}` : smallest}, or with a unit as in ${example}`,
     read(text) {
       const amount = scaled(text, suffixes);

@@ -215,6 +215,10 @@ describe('checkRendered', () => {
     expect(check(FILES.toml, schemaOf('db?: {maxOpen?: int}'), '[db]\nmaxOpn = 1\n')).toHaveLength(1);
   });
 
+  it('catches a negative amount that no base divides', () => {
+    expect(check(FILES.plus, schemaOf('t?: int & >=0 @timeDurationResource()'), 't=-1\n')).toHaveLength(1);
+  });
+
   it('catches text that cannot be converted, bound or not', () => {
     expect(check(FILES.plus, schemaOf('n?: int', ''), 'n=many\n')).toHaveLength(1);
   });
