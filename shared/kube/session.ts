@@ -36,6 +36,7 @@ export class Session {
   readonly #stale: boolean;
   readonly #signal: AbortSignal | undefined;
   readonly #reads = new Map<string, Promise<KubeObject | undefined>>();
+  readonly #fromServer = new Set<string>();
 
   constructor(client: KubeClient, options: SessionOptions = {}) {
     this.client = client;
@@ -57,10 +58,10 @@ export class Session {
     return object && this.#typed(kind, object);
   }
 
-  /** Asks the server whatever is cached. For decisions with effects that no conflict can undo. */
+  /** The object as the server had it during this pass, whatever is cached. For effects that no conflict can undo. */
   async fresh<T extends KubeObject>(kind: Kind<T>, ref: ObjectRef): Promise<T | undefined> {
     const id = objectId(kind, ref);
-    this.#reads.set(id, this.#fetch(kind, ref, id));
+    if (!this.#fromServer.has(id)) this.#reads.set(id, this.#fetch(kind, ref, id));
     return this.get(kind, ref);
   }
 
@@ -121,6 +122,7 @@ export class Session {
     await this.client.remove(kind, object.metadata, { signal: this.#signal });
     this.#cache.forget(id);
     this.#reads.delete(id);
+    this.#fromServer.delete(id);
   }
 
   async #patch<T extends KubeObject>(
@@ -146,6 +148,7 @@ export class Session {
   }
 
   async #fetch(kind: Kind, ref: ObjectRef, id: string): Promise<KubeObject | undefined> {
+    this.#fromServer.add(id);
     const object = await this.client.get(kind, ref, this.#signal);
     if (object) return this.#cache.put(id, object, this.#seen?.[id]);
     this.#cache.forget(id);
@@ -156,6 +159,7 @@ export class Session {
     const id = objectId(kind, object.metadata);
     const kept = this.#cache.put(id, object, supersedes);
     this.#reads.set(id, Promise.resolve(kept));
+    this.#fromServer.add(id);
     return kept;
   }
 

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { FORMAT_NAMES } from '../config-files/types.ts';
 import { conditionSchema } from '../kube/core-kinds.ts';
 import { type Kind, type KubeObject, objectSchema } from '../kube/objects.ts';
 import { fileTemplateSchema, labelSelectorSchema } from './apps-kinds.ts';
@@ -77,25 +78,11 @@ const definitionSchema = objectSchema.extend({
 export type ParametersDefinition = z.infer<typeof definitionSchema>;
 export const PARAMETERS_DEFINITION = parametersKind('ParametersDefinition', false, definitionSchema);
 
-const FORMATS = [
-  'xml',
-  'ini',
-  'yaml',
-  'json',
-  'hcl',
-  'dotenv',
-  'toml',
-  'properties',
-  'redis',
-  'props-plus',
-  'props-ultra',
-] as const;
-
 const rendererEntrySchema = z.looseObject({
   name: z.string(),
   templateName: optionalText,
   fileFormatConfig: z
-    .looseObject({ format: z.enum(FORMATS), iniConfig: z.looseObject({ sectionName: optionalText }).optional() })
+    .looseObject({ format: z.enum(FORMAT_NAMES), iniConfig: z.looseObject({ sectionName: optionalText }).optional() })
     .optional(),
   reRenderResourceTypes: names,
 });

@@ -1,0 +1,58 @@
+import type { Pod } from '../../shared/kube/core-kinds.ts';
+import { type Change, changeAt, describeChanges, listed } from '../../shared/kubeblocks/config/changes.ts';
+import { fileId, isReloadable, reloadOf } from '../../shared/kubeblocks/config/policy.ts';
+import type { RolloutState } from '../../shared/kubeblocks/config/rollout-state.ts';
+import type { Job } from './job.ts';
+import { isReady, matchesSelector, namesOf } from './pods.ts';
+import type { RunningWorkload } from './workload.ts';
+
+type Rollback = NonNullable<RolloutState['rollback']>;
+
+const RESET_TIMEOUT_MS = 5000;
+
+/**
+ * Reloads reverted settings into the pods that took the refused ones. It tries each once and restarts nothing, so it
+ * always ends. Returns what it could not reset.
+ */
+export async function resetPods(job: Job, workload: RunningWorkload, rollback: Rollback): Promise<string | undefined> {
+  const reverted = rollback.refs.map((ref) => changeAt(job.rules, job.config.data, ref));
+  const problems: string[] = [];
+  for (const file of new Set(reverted.map((change) => change.file))) {
+    const changes = reverted.filter((change) => change.file === file);
+    problems.push(...(await resetFile(job, workload, rollback, file, changes)));
+  }
+  return problems.length > 0 ? problems.join('; ') : undefined;
+}
+
+async function resetFile(job: Job, workload: RunningWorkload, rollback: Rollback, file: string, changes: Change[]) {
+  const { template, hash } = job.config;
+  const rules = job.rules.get(file);
+  const id = fileId(template, file);
+  const isNewer = ({ metadata }: Pod) => Date.parse(metadata.creationTimestamp ?? '') > rollback.since;
+  const took = workload.pods.filter((pod) => {
+    const { name, labels } = pod.metadata;
+    return rollback.took.includes(labels?.[id] ?? '') || name === rollback.partly || isNewer(pod);
+  });
+  const wasSent = (change: Change) =>
+    !!rules?.definition.reloadStaticParamsBeforeRestart || !!rules?.isReloadable(change.key ?? '');
+  const reload = reloadOf(template, rules, changes.filter(wasSent));
+  const stuck = changes.filter((change) => !reload?.refs.includes(change.ref) && !isReloadable(job.rules, change));
+  // A pod holds a setting that cannot be reloaded only if it was sent one, or has started with it.
+  const holders = rollback.restarted ? workload.pods : stuck.some(wasSent) ? took : took.filter(isNewer);
+  const problems =
+    stuck.length > 0 && holders.length > 0
+      ? [`pod ${listed(namesOf(holders))} may keep the new ${describeChanges(stuck)} until it restarts`]
+      : [];
+  if (!reload) return problems;
+  const targets = took.filter((pod) => !isNewer(pod) || matchesSelector(pod, reload.selector));
+  const failures = await Promise.all(
+    targets.map(async (pod) => {
+      const reply = isReady(pod) ? await workload.send(pod, template, reload, RESET_TIMEOUT_MS) : undefined;
+      if (reply?.kind !== 'taken')
+        return `pod ${pod.metadata.name} could not be reset: ${reply?.message ?? 'it is not ready'}`;
+      await workload.markReloaded(pod, reload, hash, 'reset');
+      return [];
+    }),
+  );
+  return [...problems, ...failures.flat()];
+}

@@ -1,0 +1,108 @@
+import type { LabelSelector } from '../apps-kinds.ts';
+import { kubeBlocksHash } from '../names.ts';
+import type { Change } from './changes.ts';
+import type { FileRules, TemplateRules } from './file-rules.ts';
+
+/** KubeBlocks' names, gravest first. */
+const POLICIES = ['dynamicReloadBeginRestart', 'restart', 'syncReload', 'asyncReload'] as const;
+export type Policy = (typeof POLICIES)[number];
+
+export interface Reload {
+  file: string;
+  /** The label that marks a pod as reloaded. */
+  id: string;
+  values: Record<string, string>;
+  refs: string[];
+  selector: LabelSelector | undefined;
+}
+
+export interface RolloutPlan {
+  /** Undefined when nothing changed. */
+  policy: Policy | undefined;
+  reloads: Reload[];
+  /** What follows `restart-` in each pod template annotation to set. */
+  restartIds: string[];
+}
+
+const LONGEST_LABEL_NAME = 63;
+
+/** KubeBlocks' id of a file. The template's name gives way where the id would not be a valid label. */
+export function fileId(template: string, file: string, room = LONGEST_LABEL_NAME): string {
+  const id = `${template}-${kubeBlocksHash(file)}`;
+  if (id.length <= room) return id;
+  const suffix = `-${kubeBlocksHash([template, file])}`;
+  return template.slice(0, room - suffix.length) + suffix;
+}
+
+/** What a sidecar must be sent for a change. A removed key has a value only if its definition gives one. */
+function valueToSend(rules: FileRules, { key, after, outsideSection }: Change): string | undefined {
+  if (key === undefined || outsideSection) return undefined;
+  const { deletedPolicy } = rules.definition;
+  return after ?? (deletedPolicy?.deletedMethod === 'RestoreToDefault' ? deletedPolicy.defaultValue : undefined);
+}
+
+export function isReloadable(rules: TemplateRules, change: Change): boolean {
+  const file = rules.get(change.file);
+  if (!file || change.key === undefined || !file.isReloadable(change.key)) return false;
+  return valueToSend(file, change) !== undefined && (change.after !== undefined || file.trigger === 'sync');
+}
+
+/** The call that gives one file's changes to a pod. Undefined if there is nothing to send, or nobody to send it to. */
+export function reloadOf(
+  template: string,
+  rules: FileRules | undefined,
+  changes: readonly Change[],
+): Reload | undefined {
+  if (rules?.trigger !== 'sync') return undefined;
+  const sent = changes.flatMap((change) => {
+    const value = valueToSend(rules, change);
+    return change.key === undefined || value === undefined ? [] : [{ ref: change.ref, key: change.key, value }];
+  });
+  if (sent.length === 0) return undefined;
+  return {
+    file: rules.spec.name,
+    id: fileId(template, rules.spec.name),
+    values: Object.fromEntries(sent.map(({ key, value }) => [key, value])),
+    refs: sent.map(({ ref }) => ref),
+    selector: rules.definition.reloadAction?.targetPodSelector,
+  };
+}
+
+function planFile(template: string, rules: TemplateRules, file: string, changes: readonly Change[]): RolloutPlan {
+  const own = rules.get(file);
+  const room = LONGEST_LABEL_NAME - 'restart-'.length;
+  if (!own || own.trigger === 'none' || changes.some(({ key }) => key === undefined)) {
+    return {
+      policy: 'restart',
+      reloads: [],
+      restartIds: [template.length <= room ? template : fileId(template, '', room)],
+    };
+  }
+  const reloadsOf = (sent: readonly Change[]) => [reloadOf(template, own, sent) ?? []].flat();
+  const dynamic = changes.filter((change) => isReloadable(rules, change));
+  if (dynamic.length === changes.length) {
+    return {
+      policy: own.trigger === 'sync' ? 'syncReload' : 'asyncReload',
+      reloads: reloadsOf(changes),
+      restartIds: [],
+    };
+  }
+  const restartIds = [fileId(template, file, room)];
+  const { mergeReloadAndRestart = true, reloadStaticParamsBeforeRestart } = own.definition;
+  if (mergeReloadAndRestart) return { policy: 'restart', reloads: [], restartIds };
+  const reloads = reloadsOf(reloadStaticParamsBeforeRestart ? changes : dynamic);
+  return { policy: 'dynamicReloadBeginRestart', reloads, restartIds };
+}
+
+/** How running pods get the changes to one ConfigMap. */
+export function planRollout(template: string, rules: TemplateRules, changes: readonly Change[]): RolloutPlan {
+  const plans = [...new Set(changes.map(({ file }) => file))].map((file) => {
+    const own = changes.filter((change) => change.file === file);
+    return planFile(template, rules, file, own);
+  });
+  return {
+    policy: POLICIES.find((policy) => plans.some((plan) => plan.policy === policy)),
+    reloads: plans.flatMap(({ reloads }) => reloads),
+    restartIds: [...new Set(plans.flatMap(({ restartIds }) => restartIds))],
+  };
+}

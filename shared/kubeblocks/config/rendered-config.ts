@@ -1,0 +1,125 @@
+import { goJson, sameJson, tryParseJson } from '../../data/json.ts';
+import type { ConfigMap } from '../../kube/core-kinds.ts';
+import { type KubeObject, textMapSchema } from '../../kube/objects.ts';
+import { ANNOTATION, idFromLabels, kubeBlocksHash, LABEL } from '../names.ts';
+import { type Change, changesBetween, type Files, valueDigest } from './changes.ts';
+import type { TemplateRules } from './file-rules.ts';
+import { pack, unpack } from './packed.ts';
+import { type RevisionRecord, readRecord, withRecord } from './records.ts';
+import { lastingPart, ROLLOUT_STATE, type RolloutState, type StateWriter, storedStateSchema } from './rollout-state.ts';
+
+/** Stands in for KubeBlocks' copy of the data last rolled out, where that would not fit among the annotations. */
+const PACKED_ROLLED_OUT = 'sluice.dev/last-rolled-out';
+const LARGEST_PLAIN_COPY = 180 * 1024;
+
+export const RENDERED_LABELS = { [LABEL.configType]: 'instance' } as const;
+
+export function isRendered(object: KubeObject): boolean {
+  const labels = object.metadata.labels ?? {};
+  return labels[LABEL.configType] === 'instance' && !!labels[LABEL.configSpec] && !!idFromLabels(object);
+}
+
+export interface ConfigUpdate {
+  data?: Files;
+  revision?: string;
+  record?: RevisionRecord | undefined;
+  state?: RolloutState;
+  rolledOut?: Files | undefined;
+  labels?: Readonly<Record<string, string>>;
+  annotations?: Readonly<Record<string, string | undefined>>;
+}
+
+const views = new WeakMap<ConfigMap, RenderedConfig>();
+
+/** A rendered ConfigMap, with KubeBlocks' annotations and Sluice's decoded. */
+export class RenderedConfig {
+  readonly object: ConfigMap;
+  readonly template: string;
+  readonly data: Files;
+  readonly hash: string;
+  readonly revision: string;
+  readonly record: RevisionRecord | undefined;
+  readonly state: RolloutState;
+  /** Undefined where KubeBlocks wrote the present revision. */
+  readonly writer: StateWriter | undefined;
+  /** The data that the pods have. Undefined at first sight. */
+  readonly rolledOut: Files | undefined;
+
+  static of(object: ConfigMap): RenderedConfig {
+    const view = views.get(object) ?? new RenderedConfig(object);
+    views.set(object, view);
+    return view;
+  }
+
+  private constructor(object: ConfigMap) {
+    const { labels = {}, annotations = {} } = object.metadata;
+    this.object = object;
+    this.template = labels[LABEL.configSpec] ?? '';
+    this.data = object.data ?? {};
+    this.hash = kubeBlocksHash(object.data ?? null);
+    this.revision = annotations[ANNOTATION.revision] ?? '';
+    this.record = readRecord(annotations, this.revision);
+    const stored = storedStateSchema.safeParse(tryParseJson(annotations[ROLLOUT_STATE])).data;
+    const finished = this.record?.phase === 'Finished';
+    this.writer = stored?.revision === this.revision ? stored.writer : undefined;
+    // KubeBlocks may have carried on since Sluice last wrote, and it knows nothing of this state.
+    this.state = stored && this.writer && !finished ? stored : lastingPart(stored ?? {});
+    // It also finishes a change that had no workload to go to without recording the data.
+    const unrecorded = !this.writer && finished && !this.isEditedByHand;
+    const copy = tryParseJson(annotations[ANNOTATION.lastRolledOut]) ?? unpack(annotations[PACKED_ROLLED_OUT]);
+    this.rolledOut = unrecorded ? this.data : textMapSchema.safeParse(copy).success ? (copy as Files) : undefined;
+  }
+
+  /** Whether the data was last changed by someone who does not keep its hash label. */
+  get isEditedByHand(): boolean {
+    return this.object.metadata.labels?.[LABEL.configHash] !== this.hash;
+  }
+
+  /** Whether the pods have all of the data that they are to get. */
+  get isSettled(): boolean {
+    const ended = this.record?.phase === 'Finished' || this.record?.phase === 'FailedAndPause';
+    const { rejected, pending, rollback } = this.state;
+    if (!ended || pending || rollback) return false;
+    return rejected ? rejected.hash === this.hash : sameJson(this.rolledOut, this.data);
+  }
+
+  /** The differences from what the pods have. */
+  changes(rules: TemplateRules): Change[] {
+    return changesBetween(rules, this.rolledOut ?? this.data, this.data);
+  }
+
+  /** Those of `changes` that Sluice neither made nor has checked. */
+  unchecked(changes: readonly Change[]): Change[] {
+    return changes.filter((change) => this.state.pending?.[change.ref] !== valueDigest(change));
+  }
+
+  updated(writer: StateWriter, update: ConfigUpdate): ConfigMap {
+    const { data, revision = this.revision, record, state, rolledOut } = update;
+    const { metadata } = this.object;
+    const annotations = {
+      ...(record ? withRecord(metadata.annotations ?? {}, revision, record) : metadata.annotations),
+      ...(revision && { [ANNOTATION.revision]: revision }),
+      ...(state && { [ROLLOUT_STATE]: JSON.stringify({ ...state, version: 1, revision, writer }) }),
+      ...(rolledOut && rolledOutAnnotations(rolledOut)),
+      ...update.annotations,
+    };
+    const kept = Object.entries(annotations).filter((entry): entry is [string, string] => entry[1] !== undefined);
+    const labels = { ...metadata.labels, ...update.labels };
+    return {
+      ...this.object,
+      metadata: { ...metadata, labels, annotations: Object.fromEntries(kept) },
+      ...(data && { data }),
+    };
+  }
+}
+
+function rolledOutAnnotations(files: Files): Record<string, string | undefined> {
+  const plain = goJson(files);
+  const fits = Buffer.byteLength(plain) <= LARGEST_PLAIN_COPY;
+  return { [ANNOTATION.lastRolledOut]: fits ? plain : undefined, [PACKED_ROLLED_OUT]: fits ? undefined : pack(files) };
+}
+
+/** An empty ConfigMap is stored with no data at all, and hashed so. */
+export function dataHash(files: Files): string {
+  return kubeBlocksHash(Object.keys(files).length > 0 ? files : null);
+}
