@@ -28,13 +28,13 @@ export interface BridgeOptions {
 }
 
 export interface Timing {
-  /** A watch that says nothing for this long is opened again. Servers send a bookmark about once a minute. */
+  /** A watch that says nothing for this long is dead, because the server is asked to end each one sooner. */
   silenceMs: number;
   /** How long a standby waits for a leader that has stopped renewing. Renewals and deadlines are parts of it. */
   leaseMs: number;
 }
 
-export const DEFAULT_TIMING: Timing = { silenceMs: 75_000, leaseMs: 12_000 };
+export const DEFAULT_TIMING: Timing = { silenceMs: 60_000, leaseMs: 12_000 };
 
 export interface BridgeStatus {
   leader: boolean;

@@ -1,7 +1,8 @@
 import { setMaxListeners } from 'node:events';
 import type { SeenVersions } from '../../shared/kube/session.ts';
+import { BATCH_SIZE } from '../../shared/queue/attributes.ts';
 import type { Message } from '../../shared/queue/message.ts';
-import { BATCH_SIZE, Pacer } from './pacer.ts';
+import { Pacer } from './pacer.ts';
 import type { Sender } from './sender.ts';
 import { pause } from './waiting.ts';
 

@@ -1,6 +1,5 @@
+import { BATCH_SIZE } from '../../shared/queue/attributes.ts';
 import { pause } from './waiting.ts';
-
-export const BATCH_SIZE = 10;
 
 /** The most messages left waiting on the queue, which is all that an urgent one can find ahead of it. */
 const WINDOW = 2 * BATCH_SIZE;
@@ -64,10 +63,9 @@ export class Pacer {
       if (depth < lowest.depth) lowest = { depth, at: performance.now() };
       if (performance.now() - lowest.at < this.#patienceMs) continue;
       this.#stuck = depth;
-      // A consumer that is merely slow soon outlasts the patience no more.
+      // The consumer may be merely slow, so it gets longer next time.
       this.#patienceMs = Math.min(this.#patienceMs * 2, PATIENCE_MS.longest);
-      // What still fills the window is sends that have not ended.
-      if (!this.#hasRoom(BATCH_SIZE)) lowest.at = performance.now();
+      lowest.at = performance.now();
     }
     this.#probing = false;
     this.#onRoom();

@@ -23,7 +23,8 @@ export interface ReflectorOptions extends Pick<BridgeOptions, 'client' | 'log' |
   missingDelayMs(failures: number): number;
 }
 
-const WATCH_SECONDS = 450;
+/** A CRD's objects go before it does. So a kind that vanishes with its objects is more likely a server starting up. */
+const DOUBTED_NOT_FOUNDS = 6;
 /** A watch that ends sooner than this does not count as having worked. */
 const SHORTEST_GOOD_WATCH_MS = 1000;
 
@@ -82,7 +83,7 @@ export class Reflector {
       await this.#options.client.watch(this.scope.kind, {
         ...this.scope,
         resourceVersion,
-        timeoutSeconds: Math.round(jittered(WATCH_SECONDS)),
+        timeoutSeconds: Math.ceil(jittered(this.#options.silenceMs * 0.7) / 1000),
         timeoutMs: this.#options.silenceMs,
         signal: this.#step.signal,
         opened: () => this.#opened(),
@@ -141,7 +142,7 @@ export class Reflector {
   /** Returns how long to wait before the next round. */
   #recover(error: unknown): number {
     const failures = ++this.#failures;
-    if (hasStatus(error, 404) && !(error instanceof WatchError)) {
+    if (hasStatus(error, 404) && (this.#known.size === 0 || failures > DOUBTED_NOT_FOUNDS)) {
       this.#enterMissing();
       return this.#options.missingDelayMs(failures);
     }

@@ -1,6 +1,7 @@
 import { type OutgoingHttpHeaders, Agent as PlainAgent } from 'node:http';
 import { type RequestOptions, Agent as SecureAgent } from 'node:https';
-import { createSecureContext } from 'node:tls';
+import { checkServerIdentity, createSecureContext, type PeerCertificate } from 'node:tls';
+import { urlToHttpOptions } from 'node:url';
 import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
 import { InputError } from '../data/errors.ts';
 
@@ -55,7 +56,10 @@ function loaded({ cluster, user }: Selection, proxy: unknown): KubeConfig {
 function pooledAgent(server: string, options: RequestOptions, proxied: boolean): PlainAgent {
   const { agent, ca, cert, key, servername, rejectUnauthorized = true } = options;
   if (proxied && agent instanceof PlainAgent) {
-    const tls = { ca, cert, key, servername, rejectUnauthorized };
+    // Through SOCKS, Node would take a server that has only an IP address for localhost.
+    const name = servername || (urlToHttpOptions(new URL(server)).hostname ?? '');
+    const verify = (_: string, peer: PeerCertificate) => checkServerIdentity(name, peer);
+    const tls = { ca, cert, key, servername, rejectUnauthorized, checkServerIdentity: verify };
     // client-node's proxy agents close each connection, and its SOCKS agent would not pass the TLS settings on.
     const inherited = (agent as PlainAgent & { options: object }).options;
     return Object.assign(agent, { keepAlive: true, options: { ...inherited, ...POOLING, ...tls } });

@@ -40,6 +40,8 @@ export interface ApiRequest {
 export const POOLING = { keepAlive: true, keepAliveMsecs: 15_000, maxFreeSockets: 64, timeout: 50_000 } as const;
 
 const DEFAULT_TIMEOUT_MS = 30_000;
+/** An exec plugin may wait for somebody to log in. */
+const LOGIN_TIMEOUT_MS = 120_000;
 const MOST_THROTTLED_ATTEMPTS = 5;
 const LONGEST_RETRY_AFTER_MS = 10_000;
 const LONGEST_SERVER_MESSAGE = 2000;
@@ -97,7 +99,7 @@ export class Transport {
   async #successfulReply(request: ApiRequest): Promise<IncomingMessage> {
     let rejected: Credentials | undefined;
     for (let attempt = 1; ; attempt++) {
-      const credentials = await this.#authenticated(rejected);
+      const credentials = this.#usable(rejected) ?? (await untilAborted(this.#renew(rejected), request.signal));
       const reply = await this.#sendOnLiveConnection(request, credentials);
       const { statusCode = 0, headers } = reply;
       if (statusCode >= 200 && statusCode < 300) return reply;
@@ -109,11 +111,15 @@ export class Transport {
     }
   }
 
-  #authenticated(rejected: Credentials | undefined): Credentials | Promise<Credentials> {
+  #usable(rejected: Credentials | undefined): Credentials | undefined {
     const held = this.#credentials;
-    if (held && held !== rejected && Date.now() < held.expiresAt) return held;
-    this.#renewal ??= this.#endpoint
-      .authenticate(held !== undefined && held === rejected)
+    return held && held !== rejected && Date.now() < held.expiresAt ? held : undefined;
+  }
+
+  /** Requests that find the credentials spent at the same time share one renewal. */
+  #renew(rejected: Credentials | undefined): Promise<Credentials> {
+    const refused = rejected !== undefined && rejected === this.#credentials;
+    this.#renewal ??= untilAborted(this.#endpoint.authenticate(refused), AbortSignal.timeout(LOGIN_TIMEOUT_MS))
       .then((credentials) => {
         this.#credentials = credentials;
         return credentials;
@@ -176,6 +182,15 @@ export class Transport {
     const cause: unknown = signal?.aborted ? signal.reason : error instanceof AggregateError ? error.errors[0] : error;
     return new Error(`${action} at ${this.#url.origin}: ${messageOf(cause)}`, { cause });
   }
+}
+
+function untilAborted<T>(work: Promise<T>, signal: AbortSignal | undefined): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const abort = () => reject(signal?.reason);
+    if (signal?.aborted) abort();
+    signal?.addEventListener('abort', abort);
+    void work.then(resolve, reject).then(() => signal?.removeEventListener('abort', abort));
+  });
 }
 
 function isRepeatable({ method, repeatable }: ApiRequest): boolean {
