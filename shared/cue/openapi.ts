@@ -7,13 +7,14 @@ import { describe } from './eval/describe.ts';
 import { chosen } from './eval/disjunction.ts';
 import { expand } from './eval/expand.ts';
 import { atomToJson, toJson } from './eval/export.ts';
+import { evaluate } from './eval/expression.ts';
 import { patternConjunct, patternLabels } from './eval/fields.ts';
 import { attempt, Problem, unified, Vertex } from './eval/model.ts';
 import { isData, type Node } from './eval/node.ts';
 import { nameOf } from './eval/shape.ts';
 import { firstConflict } from './eval/validate.ts';
 import type { Expression } from './syntax/tree.ts';
-import { docOf, LazyValue } from './value.ts';
+import { commentsOf, LazyValue } from './value.ts';
 
 const TYPES: Record<number, string> = {
   [BOOL]: 'boolean',
@@ -55,27 +56,50 @@ const KEYWORDS: Record<string, (operand: Json) => JsonObject> = {
   'struct.MaxFields': (maxProperties) => ({ maxProperties }),
 };
 
-/** The expressions that the schemas further out were made from. */
-type Ancestry = readonly (Expression | undefined)[];
+/** The two differ in whose comment describes a reference, and in how they write an open struct. */
+export type OpenApiDialect = 'kubeblocks' | 'vela';
 
-/** The OpenAPI 3.0 schema of a value, with references inlined. A recursive one admits anything where it recurs. */
-export function openApiSchema(value: CueValue): JsonObject {
-  if (!(value instanceof LazyValue)) throw new TypeError('the value was not made by compileCue');
-  return value.run(() => schemaOf(value.vertex, []));
+interface Context {
+  dialect: OpenApiDialect;
+  /** The expressions that the schemas further out were made from. */
+  outer: readonly (Expression | undefined)[];
 }
 
-function schemaOf(vertex: Vertex, outer: Ancestry): JsonObject {
+/** The OpenAPI 3.0 schema of a value, with references inlined. A recursive one admits anything where it recurs. */
+export function openApiSchema(value: CueValue, dialect: OpenApiDialect = 'kubeblocks'): JsonObject {
+  if (!(value instanceof LazyValue)) throw new TypeError('the value was not made by compileCue');
+  return value.run(() => schemaOf(value.vertex, { dialect, outer: [] }));
+}
+
+function schemaOf(vertex: Vertex, context: Context): JsonObject {
   const origin = vertex.conjuncts[0]?.expression;
-  if (origin && origin.type !== 'data' && outer.includes(origin)) return {};
+  if (origin && origin.type !== 'data' && context.outer.includes(origin)) return {};
   const node = expand(vertex);
   if (node.problem?.code === 'conflict' && !node.problem.reason.startsWith('structural cycle')) throw node.problem;
-  const description = docOf(vertex);
+  const description = descriptionOf(context.dialect === 'vela' ? vertex : (referredTo(vertex) ?? vertex));
   const type = TYPES[node.branches().reduce((kinds, branch) => kinds | branch.kinds, 0) & ~NULL];
   const schema: JsonObject = { ...(description && { description }), ...(type && { type }) };
   if (node.problem) return schema;
   const format = node.isConcrete || node.defaults?.length ? undefined : FORMATS.get(describe(node));
   if (format) return { ...schema, format };
-  return { ...schema, ...alternativesOf(node, type, [...outer, origin]), ...defaultOf(node) };
+  return {
+    ...schema,
+    ...alternativesOf(node, type, { ...context, outer: [...context.outer, origin] }),
+    ...defaultOf(node),
+  };
+}
+
+function descriptionOf({ declarations }: Vertex): string {
+  return commentsOf(declarations.flatMap(({ doc, closingDoc }) => [doc, closingDoc]))
+    .join('\n\n\n')
+    .trim();
+}
+
+/** The definition that a field is nothing but a reference to. */
+function referredTo({ conjuncts: [only, ...others] }: Vertex): Vertex | undefined {
+  if (only?.expression.type !== 'identifier' || others.length > 0) return undefined;
+  const target = attempt(() => evaluate(only.expression, only.environment));
+  return target instanceof Vertex && target.definition === target ? target : undefined;
 }
 
 function defaultOf(node: Node): JsonObject {
@@ -111,6 +135,11 @@ function branchesOf(node: Node): Node[] {
     branches[at] = branch;
   }
   const others = branches.slice(defaults.length);
+  // Defaults that cancelled each other out are still no more than examples of the wider branch.
+  if (defaults.length === 0 && node.vertex.conjuncts.length > 1) {
+    const open = others.filter(({ isConcrete }) => !isConcrete);
+    return others.filter((branch) => branch.atom === undefined || !open.some((other) => covers(other, branch)));
+  }
   return [...defaults.filter((branch) => !others.some((other) => covers(other, branch))), ...others];
 }
 
@@ -130,7 +159,7 @@ function covers(wide: Node, narrow: Node): boolean {
   );
 }
 
-function alternativesOf(node: Node, type: string | undefined, outer: Ancestry): JsonObject {
+function alternativesOf(node: Node, type: string | undefined, context: Context): JsonObject {
   const branches = branchesOf(node);
   const schema: JsonObject = branches.some(({ kinds }) => kinds === NULL) ? { nullable: true } : {};
   if (branches.length === 1 && schema.nullable) return { ...schema, enum: [null] };
@@ -140,14 +169,14 @@ function alternativesOf(node: Node, type: string | undefined, outer: Ancestry): 
   if (!only)
     return {
       ...schema,
-      ...(branches[0]?.items && branches.length === 1 && arrayKeywords(branches[0], outer)),
+      ...(branches[0]?.items && branches.length === 1 && arrayKeywords(branches[0], context)),
       enum: constants,
     };
-  if (open.length === 1 && constants.length === 0) return { ...schema, ...keywordsOf(only, outer) };
+  if (open.length === 1 && constants.length === 0) return { ...schema, ...keywordsOf(only, context) };
   if (open.some(({ kinds, checks }) => kinds === ANY && checks.length === 0)) return schema;
   const parts = open.map((branch) => {
     const own = TYPES[branch.kinds];
-    return { ...(!type && own && { type: own }), ...keywordsOf(branch, outer) };
+    return { ...(!type && own && { type: own }), ...keywordsOf(branch, context) };
   });
   // `oneOf` demands exactly one match, so a branch gives up what a narrower one admits.
   const exclusive = open.map((branch, at): JsonObject => {
@@ -160,7 +189,7 @@ function alternativesOf(node: Node, type: string | undefined, outer: Ancestry): 
   return { ...schema, oneOf: constants.length > 0 ? [{ enum: constants }, ...exclusive] : exclusive };
 }
 
-function keywordsOf(node: Node, outer: Ancestry): JsonObject {
+function keywordsOf(node: Node, context: Context): JsonObject {
   const groups: JsonObject[] = [];
   for (const { name, operands, kinds } of node.checks) {
     const [operand = null] = operands;
@@ -171,23 +200,23 @@ function keywordsOf(node: Node, outer: Ancestry): JsonObject {
     if (keywords && last && Object.keys(keywords).every((keyword) => !(keyword in last))) Object.assign(last, keywords);
     else if (keywords) groups.push(keywords);
   }
-  const structure = node.items ? arrayKeywords(node, outer) : node.isStruct ? objectKeywords(node, outer) : {};
+  const structure = node.items ? arrayKeywords(node, context) : node.isStruct ? objectKeywords(node, context) : {};
   return { ...(groups.length > 1 ? { allOf: groups } : groups[0]), ...structure };
 }
 
-function arrayKeywords({ items = [], rest, vertex }: Node, outer: Ancestry): JsonObject {
-  const further = rest && schemaOf(new Vertex(rest, vertex, items.length), outer);
+function arrayKeywords({ items = [], rest, vertex }: Node, context: Context): JsonObject {
+  const further = rest && schemaOf(new Vertex(rest, vertex, items.length), context);
   if (items.length === 0) return further ? { items: further } : {};
   return {
-    items: items.map((item) => schemaOf(item, outer)),
+    items: items.map((item) => schemaOf(item, context)),
     ...(further && { minItems: items.length, additionalItems: further }),
   };
 }
 
-function objectKeywords(node: Node, outer: Ancestry): JsonObject {
+function objectKeywords(node: Node, context: Context): JsonObject {
   const arcs = node.arcs(true).filter(isData);
   const required = arcs.filter(({ presence }) => presence !== 'optional').map(({ key }) => nameOf(`${key}`));
-  const properties = Object.fromEntries(arcs.map((arc) => [nameOf(`${arc.key}`), schemaOf(arc, outer)]));
+  const properties = Object.fromEntries(arcs.map((arc) => [nameOf(`${arc.key}`), schemaOf(arc, context)]));
   const others = new Vertex([], node.vertex, '*');
   for (const instance of node.fields?.instances ?? []) {
     for (const [at, field] of instance.shape.patterns.entries()) {
@@ -196,10 +225,12 @@ function objectKeywords(node: Node, outer: Ancestry): JsonObject {
         others.conjuncts.push(patternConjunct(instance, field, unified(new Check(STRING)), others));
     }
   }
-  const additionalProperties = others.conjuncts.length > 0 ? schemaOf(others, outer) : {};
+  const isOpen = others.conjuncts.length > 0 || node.fields?.instances.some(({ shape }) => shape.isOpen);
+  const showsAnything = context.dialect === 'vela' && isOpen;
+  const additionalProperties = others.conjuncts.length > 0 ? schemaOf(others, context) : {};
   return {
     ...(required.length > 0 && { required }),
     ...(arcs.length > 0 && { properties }),
-    ...(Object.keys(additionalProperties).length > 0 && { additionalProperties }),
+    ...((showsAnything || Object.keys(additionalProperties).length > 0) && { additionalProperties }),
   };
 }

@@ -19,7 +19,7 @@ import { conflictsFromData, firstProblem } from './eval/validate.ts';
 import { metered } from './limits.ts';
 import { importPackage } from './stdlib/packages.ts';
 import { dataNode, structNode } from './syntax/build.ts';
-import type { CueFile } from './syntax/tree.ts';
+import type { CueFile, Span } from './syntax/tree.ts';
 
 /** Makes one instance of the files. Names and imports are checked now; values are worked out when asked for. */
 export function compileCue(files: readonly CueFile[], options: CompileOptions = {}): CueValue {
@@ -40,9 +40,20 @@ export function compileCue(files: readonly CueFile[], options: CompileOptions = 
   });
 }
 
-export function docOf({ declarations }: Vertex): string {
-  const comments = declarations.flatMap(({ doc }) => (doc ? [doc.source.text.slice(doc.start, doc.end)] : []));
-  return [...new Set(comments.map((comment) => comment.replace(/^[ \t]*\/\/ ?|[ \t]+$/gm, '').trim()))].join('\n\n');
+/** The text of each distinct comment. */
+export function commentsOf(spans: (Span | undefined)[]): string[] {
+  const comments = spans.flatMap((span) => (span ? [span.source.text.slice(span.start, span.end)] : []));
+  return [
+    ...new Set(
+      comments.map((comment) =>
+        comment
+          .replace(/^[ \t]*\/\/ ?/gm, '')
+          .replace(/(?<![ \t])[ \t]+$/gm, '')
+          .replace(/\n{3,}/g, '\n\n')
+          .trim(),
+      ),
+    ),
+  ];
 }
 
 export class LazyValue implements CueValue {
@@ -132,7 +143,7 @@ export class LazyValue implements CueValue {
   }
 
   doc(): string {
-    return docOf(this.vertex);
+    return commentsOf(this.vertex.declarations.map(({ doc }) => doc)).join('\n\n');
   }
 
   defaultValue(): Json | undefined {

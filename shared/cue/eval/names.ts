@@ -61,6 +61,7 @@ class NameChecker {
       this.visitName(node.target.name, node, node.name);
     else if (node.type === 'unary' && node.operator === '*')
       fail('the default mark * may only stand before an alternative of a disjunction', node);
+    else if (node.type === 'bottom' && node.flaw) fail(node.flaw, node);
     else if (node.type === 'attribute' && node.name === 'experiment')
       throw unsupported(`@experiment(${node.body})`, node);
     else for (const child of childrenOf(node)) this.visit(child);

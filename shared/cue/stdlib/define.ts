@@ -72,7 +72,7 @@ type Signature<Values extends unknown[]> = { [At in keyof Values]: Parameter<Val
 /** A function. The last `optional` parameters may be left out. */
 export function fn<Values extends unknown[]>(
   parameters: Signature<Values>,
-  body: (...values: Values) => Datum,
+  body: (...values: NoInfer<Values>) => Datum,
   optional = 0,
 ) {
   return (name: string): Member & { call: (values: Value[]) => Datum } => ({

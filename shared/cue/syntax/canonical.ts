@@ -55,6 +55,8 @@ function detailOf(node: SyntaxNode): string {
       return JSON.stringify([node.isBytes, node.texts]);
     case 'disjunction':
       return node.alternatives.map(({ isDefault }) => (isDefault ? '*' : '-')).join('');
+    case 'bottom':
+      return node.flaw ? node.source.text.slice(node.start, node.end).replace(/\s+/g, ' ') : '';
     case 'slice':
       return node.low ? 'from' : '';
     case 'for':

@@ -67,10 +67,12 @@ export function readString(lexer: Lexer, parseInterpolated: () => Expression): E
   }
   lexer.token = 'quote';
   const fail = (reason: string) => lexer.fail(reason, start);
-  const texts = (quoting.isMultiline ? unindent(fragments, fail) : fragments).map((raw) =>
-    unescaped(raw, quoting, fail),
-  );
   const { end } = lexer;
+  const texts = (quoting.isMultiline ? unindent(fragments) : fragments)?.map((raw) => unescaped(raw, quoting, fail));
+  if (!texts) {
+    const flaw = 'the closing quotes of a multi-line string must start a line, indented no more than any other line';
+    return { type: 'bottom', source, start, end, flaw };
+  }
   const { isBytes } = quoting;
   if (expressions.length > 0) return { type: 'interpolation', source, start, end, isBytes, texts, expressions };
   const only = texts.join('');
@@ -95,16 +97,16 @@ function readFragment(
 ): boolean {
   const { text, end: from } = lexer;
   const quote = closing.charCodeAt(0);
-  let atLineStart = false;
+
   for (let at = from; at < text.length; at++) {
     const code = text.charCodeAt(at);
-    if (code === quote && (atLineStart || !isMultiline) && text.startsWith(closing, at)) {
+    if (code === quote && text.startsWith(closing, at)) {
       fragments.push(text.slice(from, at));
       lexer.end = at + closing.length;
       return false;
     }
     if (code === 10 && !isMultiline) break;
-    atLineStart = code === 10 || (atLineStart && (code === 32 || code === 9));
+
     if (code !== 92 || !text.startsWith(escapeMark, at)) continue;
     const escaped = text[at + escapeMark.length];
     if (escaped === '(') {
@@ -118,21 +120,16 @@ function readFragment(
 }
 
 /** Takes the indentation of the closing quotes off every line, and drops the first and last line ends. */
-function unindent(fragments: string[], fail: (reason: string) => never): string[] {
-  const last = fragments.at(-1) ?? '';
-  const indent = last.slice(last.lastIndexOf('\n') + 1);
-  const stripped = fragments.map((fragment) =>
-    fragment
-      .split('\n')
-      .map((line, at, lines) => {
-        if (at === 0 || (line === '' && at < lines.length - 1)) return line;
-        return line.startsWith(indent)
-          ? line.slice(indent.length)
-          : fail('a line of this string is indented less than its closing quotes');
-      })
-      .join('\n'),
-  );
-  return stripped.map((fragment, at) => fragment.slice(at === 0 ? 1 : 0, at === stripped.length - 1 ? -1 : undefined));
+function unindent(fragments: string[]): string[] | undefined {
+  const indent = /\n([ \t]*)$/.exec(fragments.at(-1) ?? '')?.[1];
+  if (indent === undefined) return undefined;
+  const stripped: string[] = [];
+  for (const fragment of fragments) {
+    const [first, ...lines] = fragment.split('\n');
+    if (!lines.every((line, at) => line.startsWith(indent) || (line === '' && at < lines.length - 1))) return undefined;
+    stripped.push([first, ...lines.map((line) => line.slice(indent.length))].join('\n'));
+  }
+  return stripped.map((text, at) => text.slice(at === 0 ? 1 : 0, at === stripped.length - 1 ? -1 : undefined));
 }
 
 function unescaped(raw: string, { escapeMark, closing, isBytes }: Quoting, fail: (reason: string) => never): string {

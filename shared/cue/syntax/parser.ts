@@ -241,6 +241,8 @@ class Parser extends ExpressionParser {
     const { source, start } = this;
     this.next();
     const declarations = this.parseDeclarations('}');
+    const last = declarations.at(-1);
+    if (this.doc && last?.type === 'field') last.closingDoc = this.doc;
     this.next();
     return { type: 'struct', source, start, end: this.previousEnd, declarations };
   }

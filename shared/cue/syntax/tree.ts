@@ -43,6 +43,8 @@ export interface Field extends Span {
   attributes: readonly Attribute[];
   /** The comment lines right above the field. */
   doc: Span | undefined;
+  /** The comment lines right above the closing brace, if this field is the last. CUE counts them as its own. */
+  closingDoc?: Span;
 }
 
 export type Label =
@@ -114,7 +116,8 @@ export type Expression =
   | Disjunction
   | (Span & { type: 'conjunction'; operands: Expression[] })
   | (Span & { type: 'literal'; value: Atom })
-  | (Span & { type: 'bottom' })
+  /** `_|_`, or a string with a `flaw` in its layout, which CUE refuses only when the file is compiled. */
+  | (Span & { type: 'bottom'; flaw?: string })
   | (Span & { type: 'identifier'; name: string })
   /** `texts` has one more entry than `expressions`. In bytes, each character stands for one byte. */
   | (Span & { type: 'interpolation'; isBytes: boolean; texts: string[]; expressions: Expression[] })
