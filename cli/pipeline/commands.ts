@@ -38,6 +38,10 @@ function addRunCommand(program: Command): void {
     )
     .addOption(new Option('--log-format <format>', 'text on a terminal by default').choices(['json', 'text']))
     .option('--observe', 'report what Sluice would change, and write nothing')
+    .addHelpText(
+      'after',
+      '\nWith -n, which takes a comma-separated list, only workloads in those namespaces are served.',
+    )
     .action(async (options) => {
       if (options.observe) await (await import('../parameters/observe.ts')).observe(options);
       else await (await import('./run.ts')).run(options);

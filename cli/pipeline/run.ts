@@ -9,7 +9,7 @@ import type { FunctionName } from '../../shared/pipeline/function.ts';
 import { type Environment, namespaceSettings } from '../../shared/pipeline/settings.ts';
 import type { QueueAddress, QueueAddresses } from '../../shared/queue/address.ts';
 import { withDeadline } from '../../shared/queue/deadline.ts';
-import { Poller } from '../../shared/queue/poller.ts';
+import { Poller, type PollerOptions } from '../../shared/queue/poller.ts';
 import { Queue } from '../../shared/queue/queue.ts';
 import { reportQueueError } from '../../shared/queue/queue-errors.ts';
 import { retrySettings } from '../../shared/queue/retry-policy.ts';
@@ -56,7 +56,10 @@ export async function run(options: RunOptions): Promise<never> {
     throw new InputError(`cannot serve metrics (see --listen): ${messageOf(error)}`);
   });
 
-  const [bridge, pollers] = await Promise.all([startWatching(setup), startPolling(setup, queues)]);
+  // Whatever can fail comes before anything that would keep the process alive.
+  const consumers = await consumersOf(setup, queues);
+  const bridge = await startWatching(setup);
+  const pollers = new Map(consumers.map((consumer) => [consumer.name, new Poller(consumer)]));
   parts = { bridge, pollers };
   try {
     announce({ server, monitor, queues: [...addresses] });
@@ -109,15 +112,15 @@ async function startWatching({ plan, client, environment, addresses }: Setup): P
   });
 }
 
-async function startPolling({ plan, client, environment }: Setup, queues: ReadonlyMap<FunctionName, Queue>) {
-  const pollers = new Map<FunctionName, Poller>();
+async function consumersOf({ plan, client, environment }: Setup, queues: ReadonlyMap<FunctionName, Queue>) {
+  const consumers: PollerOptions[] = [];
   for (const [name, queue] of queues) {
     if (!plan.functions.includes(name)) continue;
     const { handler } = await HANDLERS[name]();
     const host = { client, environment, queue: async () => queue };
-    pollers.set(name, new Poller({ name, queue, handler, host, concurrency: plan.concurrency[name] }));
+    consumers.push({ name, queue, handler, host, concurrency: plan.concurrency[name] });
   }
-  return pollers;
+  return consumers;
 }
 
 /** A standby is ready: a rolling update waits for that before it stops the leader. */
@@ -140,6 +143,8 @@ async function measureNow(bridge: Bridge | undefined, queues: ReadonlyMap<Functi
   const measured = [...queues]
     .filter(([name]) => names.includes(name))
     .map(async ([name, queue]) => {
+      // A counter that first appears at 1 shows Prometheus no increase.
+      measure('dead_lettered_total', { function: name }, 0);
       try {
         const { messages, deadLetters } = await withDeadline(SCRAPE_MILLISECONDS, () => queue.depths());
         measure('queue_depth', { function: name }, messages);

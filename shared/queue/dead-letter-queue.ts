@@ -1,12 +1,9 @@
 import { randomUUID } from 'node:crypto';
-import { tryParseJson } from '../data/json.ts';
 import { BATCH_SIZE } from './attributes.ts';
-import { deadLetterOf, type Obituary, obituaryOf } from './dead-letter.ts';
-import { type Message, messageSchema } from './message.ts';
+import { deadLetterOf, type Obituary, obituaryOf, workloadOf } from './dead-letter.ts';
 import type { Delivery, Queue } from './queue.ts';
 
 export interface DeadLetter extends Obituary {
-  /** Undefined when the body is not a message. */
   workload: string | undefined;
   delivery: Delivery;
 }
@@ -79,12 +76,7 @@ async function gather(deadLetters: Queue, held: Map<string, DeadLetter>, depth: 
   }
 }
 
-function workloadOf({ body }: Delivery): string | undefined {
-  return messageSchema.safeParse(tryParseJson(body)).data?.workload;
-}
-
-/** With no versions, so that the function reads everything anew, and an id that deduplication has never seen. */
-function sendAgain(queue: Queue, { workload, group, delivery }: DeadLetter): Promise<void> {
-  const body = workload === undefined ? delivery.body : JSON.stringify({ version: 1, workload } satisfies Message);
-  return queue.send({ body, group, deduplicationId: randomUUID() });
+/** Under an id that deduplication has never seen. */
+function sendAgain(queue: Queue, { group, delivery }: DeadLetter): Promise<void> {
+  return queue.send({ body: delivery.body, group, deduplicationId: randomUUID() });
 }
