@@ -3,6 +3,7 @@ import { isRecord } from '../../../shared/data/json.ts';
 import { findMatches } from '../../../shared/data/regex.ts';
 import { parseYamlDocuments } from '../../../shared/data/yaml.ts';
 import { defineFunction, sprintf, stringList, type TemplateFunctions } from '../../../shared/go-template/index.ts';
+import { int } from '../../../shared/go-template/values.ts';
 import { CONFIG_MAP, type ConfigMap } from '../../../shared/kube/core-kinds.ts';
 import { describeObject } from '../../../shared/kube/objects.ts';
 import { type ComponentScope, present } from '../../../shared/kubeblocks/component/scope.ts';
@@ -22,7 +23,14 @@ interface Callable extends TemplateSource {
 }
 
 function firstDocument(text: string): unknown {
-  return parseYamlDocuments(text, 'argument', { lastKeyWins: true })[0] ?? undefined;
+  return withIntegers(parseYamlDocuments(text, 'argument', { lastKeyWins: true })[0]);
+}
+
+/** Unlike the values, YAML does not pass through JSON, so a whole number is an `int`. */
+function withIntegers(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(withIntegers);
+  if (isRecord(value)) return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, withIntegers(item)]));
+  return typeof value === 'number' && Number.isSafeInteger(value) ? int(value) : value;
 }
 
 const textFunctions: TemplateFunctions = {

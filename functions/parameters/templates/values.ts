@@ -120,7 +120,7 @@ function optionalSpecValues({ component: { spec }, componentDefinition: { spec: 
     instanceUpdateStrategy: spec.instanceUpdateStrategy,
     podUpdatePolicy: definition.podUpdatePolicy === 'ReCreate' ? 'ReCreate' : (spec.podUpdatePolicy ?? 'PreferInPlace'),
     volumeClaimTemplates: spec.volumeClaimTemplates?.map(({ name, labels, annotations, spec: claim }) => ({
-      metadata: withoutEmpty({ name, labels, annotations }),
+      metadata: withoutEmpty({ name, labels, annotations, creationTimestamp: null }),
       spec: { ...claim, resources: canonicalResources(claim?.resources) },
     })),
     roles: definition.roles,

@@ -7,7 +7,11 @@ import { type ComponentId, fullName } from '../names.ts';
 import type { ComponentScope, Member } from './scope.ts';
 import { networkSettings } from './settings.ts';
 
-const HOST_NETWORK = 'kubeblocks.io/host-network';
+export const HOST_NETWORK = 'kubeblocks.io/host-network';
+
+export function hostPortKey(id: ComponentId, container: string, port: string): string {
+  return `${fullName(id)}-${container}-${port}`;
+}
 
 export async function usesHostNetwork(scope: ComponentScope, member: Member): Promise<boolean> {
   const { id, component } = member;
@@ -23,7 +27,7 @@ export async function hostPort(scope: ComponentScope, id: ComponentId, container
     namespace: namespaceSettings(scope.environment).SLUICE_KUBEBLOCKS_NAMESPACE,
     name: networkSettings(scope.environment).SLUICE_HOST_PORTS_CONFIG_MAP,
   };
-  const key = `${fullName(id)}-${container}-${port}`;
+  const key = hostPortKey(id, container, port);
   const allocated = own((await scope.find(CONFIG_MAP, ref))?.data, key);
   return allocated ?? new Waiting(`${describeObject(CONFIG_MAP, ref)} has no host port ${key}`);
 }

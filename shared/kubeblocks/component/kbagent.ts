@@ -15,10 +15,10 @@ const POD_FIELDS = {
 export function agentContainers({ subject, environment }: ComponentScope, existing: Container[]) {
   const actions = [
     ...Object.values(subject.componentDefinition.spec.lifecycleActions ?? {}),
-    ...(subject.component.spec.configs ?? []).flatMap(({ reconfigure }) => reconfigure ?? []),
-  ];
+    ...(subject.component.spec.configs ?? []).map(({ reconfigure }) => reconfigure),
+  ].filter((action) => action !== undefined);
   if (actions.length === 0) return { containers: [], initContainers: [] };
-  const commands = actions.flatMap(({ exec }) => exec ?? []);
+  const commands = actions.map(({ exec }) => exec).filter((exec) => exec !== undefined);
   const host = existing.find(({ name }) => commands.some(({ container }) => container === name));
   const ownImage = commands.find(({ image }) => image)?.image;
   const tools = {

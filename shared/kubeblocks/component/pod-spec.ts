@@ -2,7 +2,16 @@ import type { Container, PodSpec } from '../../kube/core-kinds.ts';
 import { canonicalQuantity } from '../../kube/quantity.ts';
 import { type FileTemplate, SIDECAR_DEFINITION, type SidecarDefinition } from '../apps-kinds.ts';
 import { agentContainers } from './kbagent.ts';
-import { allSettled, type ComponentScope } from './scope.ts';
+import { allSettled, type ComponentScope, type Member } from './scope.ts';
+
+const SCHEDULING_FIELDS = [
+  'schedulerName',
+  'nodeSelector',
+  'nodeName',
+  'affinity',
+  'tolerations',
+  'topologySpreadConstraints',
+];
 
 type Resources = NonNullable<Container['resources']>;
 
@@ -22,36 +31,43 @@ export function sidecarDefinitions(scope: ComponentScope): Promise<SidecarDefini
   return allSettled(sidecars.map(({ sidecarDef }) => scope.require(SIDECAR_DEFINITION, { name: sidecarDef })));
 }
 
-/** The config and script templates of the component and of its sidecars. */
+/** The config or script templates of the component and of its sidecars. Each follows its link, if it has one. */
 export function fileTemplates(
   { subject }: ComponentScope,
   sidecars: SidecarDefinition[],
   kind: 'configs' | 'scripts',
 ): FileTemplate[] {
-  return [subject.componentDefinition, ...sidecars].flatMap(({ spec }) => spec[kind] ?? []);
+  const declared = [subject.componentDefinition, ...sidecars].flatMap(({ spec }) => spec[kind] ?? []);
+  return declared.map((template) => (kind === 'configs' ? linkedTemplate(subject, template) : template));
+}
+
+/** A template that somebody else renders names no ConfigMap until the Component links one. */
+export function linkedTemplate({ id, component }: Member, declared: FileTemplate): FileTemplate {
+  const link = component.spec.configs?.find(({ name }) => name === declared.name);
+  const externalManaged = link?.externalManaged ?? declared.externalManaged;
+  const template = link?.configMap?.name;
+  if (template) return { ...declared, externalManaged, template, namespace: id.namespace };
+  if (externalManaged) return { ...declared, externalManaged, template: undefined, namespace: undefined };
+  return { ...declared, namespace: declared.namespace ?? 'default' };
 }
 
 /** The component's pods before vars, templates' volumes and the config manager are added. */
 export function podSpecOf(scope: ComponentScope, sidecars: SidecarDefinition[]): PodSpec {
   const { spec } = scope.subject.component;
-  const { runtime, exporter } = scope.subject.componentDefinition.spec;
+  const { runtime } = scope.subject.componentDefinition.spec;
   const requested = canonicalResources(spec.resources);
-  const complete = (container: Container, resources = canonicalResources(container.resources)) => ({
+  const complete = (container: Container): Container => ({
     ...container,
-    resources,
+    resources:
+      container === runtime.containers[0] && (requested.limits || requested.requests)
+        ? requested
+        : canonicalResources(container.resources),
     env: spec.env?.length ? [...(container.env ?? []), ...spec.env] : container.env,
   });
-  const own = runtime.containers
-    .map((container, at) =>
-      complete(container, at === 0 && (requested.limits || requested.requests) ? requested : undefined),
-    )
-    .filter(({ name }) => !(spec.disableExporter && name === exporter?.containerName));
-  const agent = agentContainers(scope, own);
-  const containers = [...own, ...sidecars.flatMap((sidecar) => sidecar.spec.containers), ...agent.containers];
-  const initContainers = [
-    ...(runtime.initContainers ?? []).map((container) => complete(container)),
-    ...agent.initContainers,
-  ];
+  const declared = [...runtime.containers, ...sidecars.flatMap((sidecar) => sidecar.spec.containers)];
+  const agent = agentContainers(scope, declared);
+  const containers = [...declared, ...agent.containers].map(complete);
+  const initContainers = [...(runtime.initContainers ?? []), ...agent.initContainers].map(complete);
   const volumes = [...(runtime.volumes ?? []), ...(spec.volumes ?? [])];
   const provided = new Set([
     ...volumes.map(({ name }) => name),
@@ -65,7 +81,9 @@ export function podSpecOf(scope: ComponentScope, sidecars: SidecarDefinition[]):
   volumes.push(...[...mounted].flatMap((name) => (provided.has(name) ? [] : [{ name, emptyDir: {} }])));
   return {
     ...runtime,
-    ...spec.schedulingPolicy,
+    // A policy replaces the definition's scheduling as a whole.
+    ...(spec.schedulingPolicy &&
+      Object.fromEntries(SCHEDULING_FIELDS.map((field) => [field, spec.schedulingPolicy?.[field]]))),
     runtimeClassName: spec.runtimeClassName ?? runtime.runtimeClassName,
     containers,
     initContainers: initContainers.length > 0 ? initContainers : undefined,

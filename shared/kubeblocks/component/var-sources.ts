@@ -61,8 +61,7 @@ export async function resourceVar(member: Member, source: VarSources['resourceVa
   if (source.memoryLimit) return amount(resources?.limits?.memory);
   if (!source.storage) return undefined;
   const claim = volumeClaimTemplates?.find(({ name }) => name === source.storage?.name);
-  const size = claim && amount(claim.spec?.resources?.requests?.storage).value;
-  return field(size, source.storage.option, lacks(member, `volume claim template ${source.storage.name}`));
+  return amount(claim?.spec?.resources?.requests?.storage);
 }
 
 export async function tlsVar(member: Member, source: VarSources['tlsVarRef']): Reading {

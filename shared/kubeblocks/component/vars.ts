@@ -1,6 +1,7 @@
 import { InputError, within } from '../../data/errors.ts';
 import { renderTemplate } from '../../go-template/index.ts';
 import type { EnvVar } from '../../kube/core-kinds.ts';
+import type { SidecarDefinition } from '../apps-kinds.ts';
 import { usesHostNetwork } from './host-network.ts';
 import { referents } from './referents.ts';
 import {
@@ -27,7 +28,7 @@ import {
 /** Characters in one var once its references are filled in. A ConfigMap holds no more. */
 export const MAX_VALUE_LENGTH = 1024 * 1024;
 
-const REFERENCE = /\$?\$\(([^()]+)\)/g;
+const REFERENCE = /\$?\$\(([^)]{1,253})\)/g;
 
 type Vars = Map<string, VarValue>;
 type Named = [name: string, value: VarValue];
@@ -43,27 +44,28 @@ export async function templateVars(scope: ComponentScope): Promise<Record<string
  * The vars that containers get in `env`: references to Secrets, and values that still hold a `$(NAME)` for Kubernetes
  * to fill. All others reach them through the component's env ConfigMap, so nothing confidential is spelt out here.
  */
-export async function varEnvironment(scope: ComponentScope): Promise<EnvVar[]> {
-  const definitions = scope.subject.componentDefinition.spec.vars ?? [];
-  const mayHoldReference = definitions.some(
-    ({ value, expression, valueFrom }) => `${value} ${expression}`.includes('$(') || valueFrom?.configMapKeyRef,
+export async function varEnvironment(scope: ComponentScope, sidecars: SidecarDefinition[]): Promise<EnvVar[]> {
+  const definitions = [scope.subject.componentDefinition, ...sidecars].flatMap(({ spec }) => spec.vars ?? []);
+  const credentials = definitions.filter(isCredential).map(({ name, valueFrom }) => ({ name, valueFrom }));
+  // Most engines have no var that can hold a reference, and then the others need not be read.
+  const vars = await resolve(scope, definitions.some(mayHoldReference) ? definitions : credentials, false);
+  const open = ({ credential, secret }: VarValue) => !credential && !secret;
+  const unfilled = [...vars].filter(
+    ([name, found]) => open(found) && expand(name, vars, () => true).search(REFERENCE) >= 0,
   );
-  const needed = definitions.filter(
-    ({ valueFrom }) =>
-      mayHoldReference ||
-      valueFrom?.credentialVarRef ||
-      valueFrom?.secretKeyRef ||
-      valueFrom?.serviceRefVarRef?.username ||
-      valueFrom?.serviceRefVarRef?.password,
-  );
-  const vars = await resolve(scope, needed, false);
-  const open = (referent: VarValue) => !referent.credential && !referent.secret;
-  const references = [...vars].flatMap(([name, { valueFrom }]) => (valueFrom ? [{ name, valueFrom }] : []));
-  const unfilled = [...vars].flatMap(([name, found]) => {
-    const held = open(found) && expand(name, vars, ({ credential }) => !credential).search(REFERENCE) >= 0;
-    return held ? [{ name, value: expand(name, vars, open) }] : [];
-  });
-  return [...references, ...unfilled];
+  return [
+    ...unfilled.map(([name]) => ({ name, value: expand(name, vars, open) })),
+    ...[...vars].flatMap(([name, { valueFrom }]) => (valueFrom ? [{ name, valueFrom }] : [])),
+  ];
+}
+
+function mayHoldReference({ value, expression, valueFrom }: VarDefinition): boolean {
+  return `${value} ${expression}`.includes('$(') || valueFrom?.configMapKeyRef !== undefined;
+}
+
+function isCredential({ valueFrom = {} }: VarDefinition): boolean {
+  const { credentialVarRef, secretKeyRef, serviceRefVarRef } = valueFrom;
+  return Boolean(credentialVarRef ?? secretKeyRef ?? serviceRefVarRef?.username ?? serviceRefVarRef?.password);
 }
 
 /** Sources, then expressions. Without `verify`, a required account Secret is referred to unread. */
