@@ -149,6 +149,7 @@ export class Transport {
     return new Promise((resolve, reject) => {
       let reply: IncomingMessage | undefined;
       const outgoing = (protocol === 'https:' ? secureRequest : plainRequest)({
+        protocol,
         host: this.#host,
         port,
         method,
