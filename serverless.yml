@@ -28,8 +28,8 @@ provider:
         ParameterValue: "${env:SLUICE_BRIDGE_SERVICE_ACCOUNT, 'sluice-watch-bridge'}",
       }
   vpc:
-    subnetIds: !Ref SubnetIds
-    securityGroupIds: !Ref SecurityGroupIds
+    subnetIds: !Split [",", !Ref SubnetIds]
+    securityGroupIds: !Split [",", !Ref SecurityGroupIds]
   environment:
     SLUICE_EKS_CLUSTER: !Ref ClusterName
     SLUICE_KUBE_SERVER: !Ref ClusterEndpoint

@@ -1,5 +1,11 @@
 Description: Sluice's functions and queues
 
+Metadata:
+  cfn-lint:
+    config:
+      # osls makes each function depend on its role, which the reference to that role does already.
+      ignore_checks: [W3005]
+
 Parameters:
   ClusterName:
     Type: String
@@ -14,10 +20,12 @@ Parameters:
     AllowedPattern: ^[A-Za-z0-9+/]+=*$
     ConstraintDescription: set SLUICE_KUBE_CA to the cluster's certificate authority, in base64
   SubnetIds:
-    Type: List<AWS::EC2::Subnet::Id>
+    Type: String
+    AllowedPattern: ^subnet-[0-9a-f]+(,subnet-[0-9a-f]+)*$
     ConstraintDescription: set SLUICE_SUBNET_IDS to private subnets of the cluster's VPC, separated by commas
   SecurityGroupIds:
-    Type: List<AWS::EC2::SecurityGroup::Id>
+    Type: String
+    AllowedPattern: ^sg-[0-9a-f]+(,sg-[0-9a-f]+)*$
     ConstraintDescription: set SLUICE_SECURITY_GROUP_IDS to groups that reach the API server and the pods
   AlarmTopicArn:
     Type: String

@@ -8,11 +8,12 @@ import { lock } from 'proper-lockfile';
 import { messageOf } from '../../shared/data/errors.ts';
 import type { Environment } from '../../shared/pipeline/settings.ts';
 
-/** Programs that are installed together, with their packages on conda-forge. */
+/** Programs that are installed together, with their packages on conda-forge and on PyPI. */
 const KITS = {
-  'control-plane': ['etcd', 'kubernetes-server=1.34', 'kubernetes-client=1.34'],
-  'template-oracles': ['cue=0.16', 'kubernetes-helm=4'],
-  'aws-oracles': ['cfn-lint=1', 'moto=5'],
+  'control-plane': { conda: ['etcd', 'kubernetes-server=1.34', 'kubernetes-client=1.34'], pip: [] },
+  'template-oracles': { conda: ['cue=0.16', 'kubernetes-helm=4'], pip: [] },
+  // The command in conda-forge's cfn-lint imports a module that does not exist.
+  'aws-oracles': { conda: ['python=3.13', 'pip', 'moto=5'], pip: ['cfn-lint==1.*'] },
 };
 type Kit = keyof typeof KITS;
 
@@ -89,9 +90,12 @@ async function installOnce(kit: Kit, cache: string, environment: Environment): P
 function installersOf(kit: Kit, prefix: string, environment: Environment): (() => Promise<unknown>)[] {
   const conda = findProgram('micromamba', [environment.PATH]) ?? findProgram('conda', [environment.PATH]);
   const flags = ['create', '--yes', '--quiet', '--prefix', prefix, '--override-channels', '--channel', 'conda-forge'];
+  const run = (program: string, args: string[]) => promisify(execFile)(program, args, { env: environment });
+  const fromCondaForge = async (program: string) => {
+    const packages = KITS[kit];
+    await run(program, [...flags, ...packages.conda]);
+    if (packages.pip.length > 0) await run(join(prefix, 'bin/pip'), ['install', '--quiet', ...packages.pip]);
+  };
   const fromEnvtest = async () => (await import('./envtest.ts')).installEnvtest(prefix, environment.ENVTEST_INDEX_URL);
-  return [
-    ...(conda ? [() => promisify(execFile)(conda, [...flags, ...KITS[kit]], { env: environment })] : []),
-    ...(kit === 'control-plane' ? [fromEnvtest] : []),
-  ];
+  return [...(conda ? [() => fromCondaForge(conda)] : []), ...(kit === 'control-plane' ? [fromEnvtest] : [])];
 }
