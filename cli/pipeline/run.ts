@@ -2,6 +2,7 @@ import type { Bridge } from '../../functions/watch-bridge/options.ts';
 import { InputError, messageOf } from '../../shared/data/errors.ts';
 import { connect } from '../../shared/kube/connect.ts';
 import type { HttpClient } from '../../shared/kube/http-client.ts';
+import { sidecarSettings } from '../../shared/kubeblocks/sidecar-settings.ts';
 import { configureLog, log } from '../../shared/observe/log.ts';
 import { measure } from '../../shared/observe/metrics.ts';
 import { startMonitor } from '../../shared/observe/server.ts';
@@ -37,7 +38,7 @@ export async function run(options: RunOptions): Promise<never> {
   };
   const plan = planRun(options, environment);
   // A bad setting should stop the start, not fail each message.
-  for (const read of [configureLog, retrySettings, namespaceSettings]) read(environment);
+  for (const read of [configureLog, retrySettings, namespaceSettings, sidecarSettings]) read(environment);
   const { client, server } = await connect({ ...options, environment });
   const stopping = stopSignal();
 
