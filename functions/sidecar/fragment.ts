@@ -8,7 +8,7 @@ import { CONFIG_MANAGER, type ComponentId, fullName } from '../../shared/kubeblo
 import { sidecarSettings } from '../../shared/kubeblocks/sidecar-settings.ts';
 import type { LazyItem } from './contents.ts';
 import { distinct, type Entry, firstMount, scriptSources } from './entries.ts';
-import { copyName, MANAGER_FILE, managerConfigName, scriptsPath } from './names.ts';
+import { copyName, MANAGER_FILE, MANAGER_VOLUME, managerConfigName, scriptsPath } from './names.ts';
 import { qualifiedImage, toolsOf } from './tools.ts';
 
 const MANAGER_PATH = '/opt/config-manager';
@@ -71,7 +71,7 @@ function attachments({ scope, entries, lazy }: Blueprint) {
       source: { downwardAPI: { items } },
     })),
     manager: {
-      name: 'config-manager-config',
+      name: MANAGER_VOLUME,
       mountPath: MANAGER_PATH,
       source: fromConfigMaps([managerConfigName(id)]),
     },
@@ -101,8 +101,11 @@ function managerArguments(reloader: string, watched: { mountPath: string }[], po
 /** What the sidecar adds to a pod, as a strategic merge patch of its spec. */
 export async function podFragment(blueprint: Blueprint): Promise<PodSpec> {
   const { scope, entries, containers, sidecars } = blueprint;
-  const [vars, port] = await allSettled([varEnvironment(scope, sidecars), managerPort(scope)]);
-  const tools = toolsOf(scope, entries, containers);
+  const [vars, port, tools] = await allSettled([
+    varEnvironment(scope, sidecars),
+    managerPort(scope),
+    toolsOf(scope, entries, containers),
+  ]);
   const { scripts, templates, downward, manager } = attachments(blueprint);
   const shared = tools.mount ? [{ ...tools.mount, source: { emptyDir: {} } }] : [];
   const configMounts = distinct(

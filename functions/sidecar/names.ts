@@ -9,6 +9,7 @@ export const COMPACT_MODE = 'kubeblocks.io/compact-mode';
 export const WRITTEN_DIGEST = 'sluice.dev/written-digest';
 
 export const MANAGER_FILE = 'config-manager.yaml';
+export const MANAGER_VOLUME = 'config-manager-config';
 export const RELOAD_FILE = 'reload.yaml';
 
 export function managerConfigName(id: ComponentId): string {

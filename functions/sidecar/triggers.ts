@@ -7,6 +7,8 @@ import {
   COMPONENT,
   COMPONENT_DEFINITION,
   type Component,
+  INSTANCE_SET,
+  type InstanceSet,
   SIDECAR_DEFINITION,
 } from '../../shared/kubeblocks/apps-kinds.ts';
 import { HOST_NETWORK, hostPortKey } from '../../shared/kubeblocks/component/host-network.ts';
@@ -26,7 +28,15 @@ import { RECONCILE_REQUESTED_AT, SUSPEND } from '../../shared/pipeline/controls.
 import { type Facts, type Trigger, trigger } from '../../shared/pipeline/trigger.ts';
 import { workloadKey } from '../../shared/pipeline/workload.ts';
 import { scriptSources, sourceRef } from './entries.ts';
-import { COMPACT_MODE, fragmentName, LAZY_RENDER, managerConfigName, PREFIX, WRITTEN_DIGEST } from './names.ts';
+import {
+  COMPACT_MODE,
+  fragmentName,
+  LAZY_RENDER,
+  MANAGER_VOLUME,
+  managerConfigName,
+  PREFIX,
+  WRITTEN_DIGEST,
+} from './names.ts';
 
 /** Provided by every ConfigMap that is named like one of that Cluster's copies, whoever owns it. */
 function copiesTag(namespace: string | undefined, cluster: string): string {
@@ -58,6 +68,7 @@ function componentFacts(component: Component): Facts | undefined {
       ...engineTags(spec.compDef),
       ...[managerConfigName(id), fragmentName(id)].map((name) => objectId(CONFIG_MAP, { namespace, name })),
       ...(spec.sidecars ?? []).map(({ sidecarDef }) => objectId(SIDECAR_DEFINITION, { name: sidecarDef })),
+      objectId(INSTANCE_SET, metadata),
       hostPortTag(hostPortKey(id, CONFIG_MANAGER, CONFIG_MANAGER)),
     ],
     state: digestOf([
@@ -84,6 +95,22 @@ function parameterFacts(parameters: ComponentParameter): Facts<string> | undefin
     needs: [...recordedInputs(parameters), ...templates],
     state: items.length > 0 ? digestOf(items) : undefined,
   };
+}
+
+/** A tool may borrow the image of one of the pod's containers, and only then does the workload matter. */
+function workloadFacts({ spec }: InstanceSet): Facts<string> {
+  const { containers, initContainers = [] } = spec.template.spec;
+  const tools = [...containers, ...initContainers].filter(({ volumeMounts }) =>
+    volumeMounts?.some(({ name }) => name === MANAGER_VOLUME),
+  );
+  const borrowed = containers.filter(
+    (container) => !tools.includes(container) && tools.some(({ image }) => image === container.image),
+  );
+  return { state: borrowed.map(({ image }) => image).join(' ') || undefined };
+}
+
+function stateChanged(before: Facts | undefined, after: Facts | undefined): boolean {
+  return before?.state !== after?.state;
 }
 
 function definitionFacts(definition: ParametersDefinition): Facts {
@@ -129,8 +156,9 @@ export const triggers: Trigger[] = [
   trigger({
     kind: COMPONENT_PARAMETER,
     facts: parameterFacts,
-    wakes: (before, after) => before?.state !== after?.state,
+    wakes: stateChanged,
   }),
+  trigger({ kind: INSTANCE_SET, facts: workloadFacts, wakes: stateChanged }),
   trigger({ kind: COMPONENT_DEFINITION, facts: (definition) => ({ state: definitionState(definition) }) }),
   trigger({ kind: RENDERER, facts: rendererFacts }),
   trigger({ kind: PARAMETERS_DEFINITION, facts: definitionFacts }),

@@ -17,7 +17,22 @@ export function compareSidecar(expected: object[], actual: object[]): string[] {
     const fragment = object.data?.['fragment.yaml'];
     return [object.metadata.name, fragment ? parseYaml(fragment, 'fragment.yaml') : comparable(object)];
   });
+  for (const [name, fragment] of found) fillBorrowedImages(fragment, name, expected);
   return differences('ConfigMap', wanted, Object.fromEntries(found));
+}
+
+/**
+ * A tool with no image borrows that of the container which mounts the config. Where a ComponentVersion set that one,
+ * the recorded inputs do not hold it, so the recording's must be the borrowed one.
+ */
+function fillBorrowedImages({ containers = [], initContainers = [] }: any, name: string, expected: any[]): void {
+  const workload = expected.find(
+    ({ kind, metadata }) => kind === 'InstanceSet' && `sidecar-${metadata.name}-pod` === name,
+  );
+  const lender = workload?.spec.template.spec.containers.find(
+    (container: any) => container.name === containers[1]?.name,
+  );
+  for (const tool of initContainers) tool.image ??= lender?.image;
 }
 
 function comparable({ metadata, data = {} }: any) {

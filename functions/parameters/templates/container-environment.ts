@@ -1,5 +1,6 @@
 import { InputError } from '../../../shared/data/errors.ts';
 import { own } from '../../../shared/data/json.ts';
+import { spend, spendText } from '../../../shared/go-template/limits.ts';
 import { CONFIG_MAP, type ConfigMap, type Container, type EnvVar, SECRET } from '../../../shared/kube/core-kinds.ts';
 import type { Kind } from '../../../shared/kube/objects.ts';
 import { wholeUnits } from '../../../shared/kube/quantity.ts';
@@ -24,17 +25,19 @@ export interface Surroundings {
 
 /** Works out what a container's environment variables will be. */
 export class ContainerEnvironment {
-  readonly #container: Container;
+  readonly #container: Partial<Container>;
   readonly #surroundings: Surroundings;
-  readonly #entries = new Map<string, EnvVar[]>();
+  readonly #entries = new Map<string, EnvVar>();
+  readonly #overridden = new Map<EnvVar, EnvVar | undefined>();
   /** Keeps the work in step with the input, however often variables refer to one another. */
   readonly #known = new Map<EnvVar | string, string>();
 
-  constructor(container: Container, surroundings: Surroundings) {
+  constructor(container: Partial<Container>, surroundings: Surroundings) {
     this.#container = container;
     this.#surroundings = surroundings;
     for (const entry of container.env ?? []) {
-      this.#entries.set(entry.name, [...(this.#entries.get(entry.name) ?? []), entry]);
+      this.#overridden.set(entry, this.#entries.get(entry.name));
+      this.#entries.set(entry.name, entry);
     }
   }
 
@@ -43,8 +46,7 @@ export class ContainerEnvironment {
     if (depth > MAX_NESTING) {
       throw new InputError(`$(${name}) refers to itself, or nests deeper than the limit of ${MAX_NESTING}`);
     }
-    const entries = this.#entries.get(name) ?? [];
-    const entry = (from && entries[entries.indexOf(from) - 1]) ?? entries.at(-1);
+    const entry = (from?.name === name && this.#overridden.get(from)) || this.#entries.get(name);
     const value =
       this.#known.get(entry ?? name) ?? (entry ? this.#ofEntry(entry, depth) : this.#inherited(name, depth));
     this.#known.set(entry ?? name, value);
@@ -63,6 +65,7 @@ export class ContainerEnvironment {
 
   #inherited(name: string, depth: number): string {
     for (const { prefix = '', configMapRef, secretRef } of (this.#container.envFrom ?? []).toReversed()) {
+      spend(1);
       const selector = configMapRef ?? secretRef;
       if (!selector || !name.startsWith(prefix)) continue;
       const object = this.#object(configMapRef ? CONFIG_MAP : SECRET, selector, depth);
@@ -103,6 +106,7 @@ export class ContainerEnvironment {
     return text.replace(pattern, (_, name: string | undefined) => {
       if (name === undefined) return '$';
       const value = own(builtIns(this.#surroundings.subject), name) ?? this.value(name, depth + 1, from);
+      spendText(value.length);
       length += value.length;
       if (length > MAX_VALUE_LENGTH)
         throw new InputError(`a variable is longer than the limit of ${MAX_VALUE_LENGTH} characters`);

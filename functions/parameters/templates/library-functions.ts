@@ -2,7 +2,16 @@ import { InputError } from '../../../shared/data/errors.ts';
 import { isRecord } from '../../../shared/data/json.ts';
 import { findMatches } from '../../../shared/data/regex.ts';
 import { parseYamlDocuments } from '../../../shared/data/yaml.ts';
-import { defineFunction, sprintf, stringList, type TemplateFunctions } from '../../../shared/go-template/index.ts';
+import {
+  Dict,
+  defineFunction,
+  sprintf,
+  stringList,
+  type TemplateFunctions,
+  toValue,
+  type Value,
+} from '../../../shared/go-template/index.ts';
+import { spend, spendText } from '../../../shared/go-template/limits.ts';
 import { int } from '../../../shared/go-template/values.ts';
 import { CONFIG_MAP, type ConfigMap } from '../../../shared/kube/core-kinds.ts';
 import { describeObject } from '../../../shared/kube/objects.ts';
@@ -22,24 +31,28 @@ interface Callable extends TemplateSource {
   library: ConfigMap;
 }
 
-function firstDocument(text: string): unknown {
-  return withIntegers(parseYamlDocuments(text, 'argument', { lastKeyWins: true })[0]);
+function firstDocument(text: string): Value {
+  spend(text.length);
+  return fromParsed(parseYamlDocuments(text, 'argument', { lastKeyWins: true })[0]);
 }
 
 /** Unlike the values, YAML does not pass through JSON, so a whole number is an `int`. */
-function withIntegers(value: unknown): unknown {
-  if (Array.isArray(value)) return value.map(withIntegers);
-  if (isRecord(value)) return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, withIntegers(item)]));
-  return typeof value === 'number' && Number.isSafeInteger(value) ? int(value) : value;
+function fromParsed(value: unknown): Value {
+  spend(1);
+  if (Array.isArray(value)) return value.map(fromParsed);
+  if (isRecord(value))
+    return Object.entries(value).reduce((map, [key, item]) => map.set(key, fromParsed(item)), new Dict());
+  return typeof value === 'number' && Number.isSafeInteger(value) ? int(value) : toValue(value);
 }
 
 const textFunctions: TemplateFunctions = {
-  regexStringSubmatch: defineFunction(['string', 'string'], (pattern, text) =>
-    stringList(findMatches(pattern, text, 1)[0]?.groups ?? null),
-  ),
+  regexStringSubmatch: defineFunction(['string', 'string'], (pattern, text) => {
+    spend(pattern.length + text.length);
+    return stringList(findMatches(pattern, text, 1)[0]?.groups ?? null);
+  }),
   fromYaml: defineFunction(['string'], (text) => {
-    const value = firstDocument(text) ?? {};
-    if (!isRecord(value)) throw new InputError('the text is not a YAML map');
+    const value = firstDocument(text) ?? new Dict();
+    if (!(value instanceof Dict)) throw new InputError('the text is not a YAML map');
     return value;
   }),
   fromYamlArray: defineFunction(['string'], (text) => {
@@ -64,6 +77,7 @@ export function libraryFunctions(
   const add = (library: ConfigMap) => {
     const trusted = source.trusted && library.metadata.namespace !== tenant;
     for (const [name, text] of Object.entries(library.data ?? {})) {
+      spend(1);
       const other = callables.get(name)?.library ?? library;
       if (other !== library)
         throw new InputError(`${name} is already imported from ${describeObject(CONFIG_MAP, other.metadata)}`);
@@ -78,6 +92,7 @@ export function libraryFunctions(
       if (!namespace || !name)
         throw new InputError(`a library is named as namespace.name, not as ${JSON.stringify(reference)}`);
       // Even the operator's template may have built the name from values that a tenant chose.
+      spendText(source.text.length);
       const spelledOut = source.trusted && source.text.includes(`"${reference}"`);
       if (!spelledOut) checkReachable(`library ${name}`, namespace, tenant, scope.environment);
       const library = present(CONFIG_MAP, { namespace, name }, objects.get(CONFIG_MAP, { namespace, name }));

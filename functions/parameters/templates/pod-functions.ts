@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { defineFunction, type TemplateFunctions } from '../../../shared/go-template/index.ts';
-import { type Container, containerSchema, resourcesSchema, volumeSchema } from '../../../shared/kube/core-kinds.ts';
+import { spend } from '../../../shared/go-template/limits.ts';
+import { containerSchema, resourcesSchema } from '../../../shared/kube/core-kinds.ts';
 import { conforming } from '../../../shared/kube/objects.ts';
 import { wholeUnits } from '../../../shared/kube/quantity.ts';
 import { ContainerEnvironment, type Surroundings } from './container-environment.ts';
@@ -8,23 +9,29 @@ import { ContainerEnvironment, type Surroundings } from './container-environment
 const MEBIBYTE = 1024n * 1024n;
 const SMALLEST_BUFFER = '128M';
 
-const partialContainerSchema = containerSchema.partial({ name: true });
-const namedListSchema = z.array(z.looseObject({ name: z.string().optional() }));
-const volumesSchema = z.array(volumeSchema);
 const claimSchema = z.looseObject({
   metadata: z.looseObject({ name: z.string().optional() }).optional(),
   spec: z.looseObject({ resources: resourcesSchema.optional() }).optional(),
 });
-const componentSchema = z.looseObject({ volumeClaimTemplates: z.array(claimSchema).optional() });
 
-const checkedContainers = new WeakSet<object>();
+/** Checks an argument, once. Nil counts as empty, so that a lookup that found nothing can be passed on. */
+function shape<T>(what: string, schema: z.ZodType<T>, empty: T): (value: unknown) => T {
+  const checked = new WeakSet<object>();
+  return (value) => {
+    if (value === null || value === undefined) return empty;
+    if (!checked.has(value)) checked.add(conforming(schema, value, `not ${what}`) as object);
+    return value as T;
+  };
+}
 
-/** Nil counts as an empty container, so that a lookup that found none can be passed on. */
-function containerOf(value: unknown): Container {
-  const container = value ?? {};
-  if (!checkedContainers.has(container))
-    checkedContainers.add(conforming(partialContainerSchema, container, 'not a container'));
-  return container as Container;
+const containerOf = shape('a container', containerSchema.partial({ name: true }), {});
+const namedItemsOf = shape('a list of named items', z.array(z.looseObject({ name: z.string().optional() })), []);
+const claimOf = shape('a volume claim template', claimSchema, {});
+const componentOf = shape('a component', z.looseObject({ volumeClaimTemplates: z.array(claimSchema).optional() }), {});
+
+function named<T extends { name?: string | undefined }>(items: T[] | undefined, name: string): T | undefined {
+  spend(items?.length ?? 0);
+  return items?.find((item) => item.name === name);
 }
 
 function amountOf(container: unknown, side: 'limits' | 'requests', resource: 'cpu' | 'memory'): bigint {
@@ -51,34 +58,25 @@ function bufferSize(container: unknown, shared: boolean): string {
 }
 
 const lookups: TemplateFunctions = {
-  getContainerByName: defineFunction(['json', 'string'], (containers, name) =>
-    conforming(namedListSchema, containers ?? [], 'not a list of containers').find(
-      (container) => container.name === name,
-    ),
-  ),
-  getPortByName: defineFunction(['json', 'string'], (container, name) =>
-    containerOf(container).ports?.find((port) => port.name === name),
-  ),
+  getContainerByName: defineFunction(['json', 'string'], (containers, name) => named(namedItemsOf(containers), name)),
+  getPortByName: defineFunction(['json', 'string'], (container, name) => named(containerOf(container).ports, name)),
   getVolumePathByName: defineFunction(
     ['json', 'string'],
-    (container, name) => containerOf(container).volumeMounts?.find((mount) => mount.name === name)?.mountPath ?? '',
+    (container, name) => named(containerOf(container).volumeMounts, name)?.mountPath ?? '',
   ),
   getPVCByName: defineFunction(['json', 'string'], (volumes, name) => {
-    const found = conforming(volumesSchema, volumes ?? [], 'not a list of volumes').find(
-      (volume) => volume.name === name,
-    );
+    const found = named(namedItemsOf(volumes), name);
     return found && { ...found, name: undefined };
   }),
   getContainerCPU: defineFunction(['json'], (container) => amountOf(container, 'limits', 'cpu')),
   getContainerMemory: defineFunction(['json'], (container) => amountOf(container, 'limits', 'memory')),
   getContainerRequestMemory: defineFunction(['json'], (container) => amountOf(container, 'requests', 'memory')),
   getComponentPVCSizeByName: defineFunction(['json', 'string'], (component, name) => {
-    const { volumeClaimTemplates } = conforming(componentSchema, component ?? {}, 'not a component');
-    return claimSize(volumeClaimTemplates?.find(({ metadata }) => metadata?.name === name));
+    const { volumeClaimTemplates: claims = [] } = componentOf(component);
+    spend(claims.length);
+    return claimSize(claims.find(({ metadata }) => metadata?.name === name));
   }),
-  getPVCSize: defineFunction(['json'], (claim) =>
-    claimSize(conforming(claimSchema, claim ?? {}, 'not a volume claim template')),
-  ),
+  getPVCSize: defineFunction(['json'], (claim) => claimSize(claimOf(claim))),
   // KubeBlocks never implemented it, and a template must give the same file under either.
   getArgByName: defineFunction(['json', 'string'], () => ''),
   callBufferSizeByResource: defineFunction(['json', '...bool'], (container, [shared = false]) =>
@@ -88,7 +86,7 @@ const lookups: TemplateFunctions = {
 
 /** The functions that look into a pod. Libraries do not get them. */
 export function podFunctions(surroundings: Surroundings): TemplateFunctions {
-  const environments = new WeakMap<Container, ContainerEnvironment>();
+  const environments = new WeakMap<object, ContainerEnvironment>();
   const getEnvByName = defineFunction(['json', 'string'], (value, name) => {
     const container = containerOf(value);
     const environment = environments.get(container) ?? new ContainerEnvironment(container, surroundings);

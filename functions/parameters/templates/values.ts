@@ -27,9 +27,9 @@ export interface TemplateValues {
 
 export async function templateValues(scope: ComponentScope): Promise<TemplateValues> {
   const { subject, environment } = scope;
-  const [vars, references, sidecars] = await allSettled([
-    templateVars(scope),
+  const [references, vars, sidecars] = await allSettled([
     serviceReferences(scope),
+    templateVars(scope),
     sidecarDefinitions(scope),
   ]);
   const podSpec = podSpecOf(scope, sidecars);

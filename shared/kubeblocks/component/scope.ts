@@ -4,7 +4,7 @@ import { CONFIG_MAP, type ConfigMap, type EnvVar, SECRET, secretText } from '../
 import { describeObject, type Kind, type KubeObject, type ObjectRef, objectId } from '../../kube/objects.ts';
 import type { Session } from '../../kube/session.ts';
 import type { FunctionContext } from '../../pipeline/function.ts';
-import { Waiting } from '../../pipeline/outcome.ts';
+import { outcomeOf, Waiting } from '../../pipeline/outcome.ts';
 import type { Environment } from '../../pipeline/settings.ts';
 import { type Cluster, COMPONENT_DEFINITION, type Component, type ComponentDefinition } from '../apps-kinds.ts';
 import { ANNOTATION, type ComponentId } from '../names.ts';
@@ -107,8 +107,8 @@ export function repeatable({ component: { metadata } }: Subject, purpose: string
 }
 
 /**
- * Like `Promise.all`, but lets all the work end, so that every input is recorded. It throws the first error in order,
- * whichever came first in time, and names everything that is being waited for.
+ * Like `Promise.all`, but lets all the work end, so that every input is recorded. It throws the gravest error, the same
+ * one whichever came first, or names everything that is being waited for.
  */
 export async function allSettled<const T extends readonly unknown[]>(
   work: T,
@@ -118,6 +118,7 @@ export async function allSettled<const T extends readonly unknown[]>(
   );
   if (errors.length === 0) return Promise.all(work);
   throw (
+    errors.find((error) => outcomeOf(error).kind === 'retry') ??
     errors.find((error) => !(error instanceof Waiting)) ??
     new Waiting([...new Set(errors.flatMap(({ message }) => message.split('; ')))].join('; '))
   );
@@ -128,7 +129,7 @@ export async function withinAsync<T>(place: string, work: () => Promise<T>): Pro
   try {
     return await work();
   } catch (error) {
-    if (error instanceof InputError) error.message = `${place}: ${error.message}`;
-    throw error;
+    // Several callers may have awaited the same error, so it must not be changed.
+    throw error instanceof InputError ? new InputError(`${place}: ${error.message}`) : error;
   }
 }

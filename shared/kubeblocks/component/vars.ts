@@ -54,7 +54,14 @@ export async function varEnvironment(scope: ComponentScope, sidecars: SidecarDef
     ([name, found]) => open(found) && expand(name, vars, () => true).search(REFERENCE) >= 0,
   );
   return [
-    ...unfilled.map(([name]) => ({ name, value: expand(name, vars, open) })),
+    ...unfilled.map(([name]) => {
+      const value = expand(name, vars, open);
+      // A var that is nothing but a reference to a Secret's var is another name for it.
+      const valueFrom = /^\$\(.*\)$/.test(vars.get(name)?.value ?? '')
+        ? vars.get(value.slice(2, -1))?.valueFrom
+        : undefined;
+      return valueFrom ? { name, valueFrom } : { name, value };
+    }),
     ...[...vars].flatMap(([name, { valueFrom }]) => (valueFrom ? [{ name, valueFrom }] : [])),
   ];
 }
@@ -93,7 +100,10 @@ async function fromSource(scope: ComponentScope, definition: VarDefinition, veri
   if (configMapKeyRef || secretKeyRef) {
     const text = await scope.keyText(subject.id.namespace, configMapKeyRef ? { configMapKeyRef } : { secretKeyRef });
     if (text === undefined) return [];
-    return [[name, configMapKeyRef ? { value: text } : { credential: true, valueFrom: { secretKeyRef } }]];
+    if (configMapKeyRef || !secretKeyRef) return [[name, { value: text }]];
+    return [
+      [name, { credential: true, valueFrom: { secretKeyRef: { name: secretKeyRef.name, key: secretKeyRef.key } } }],
+    ];
   }
   if (hostNetworkVarRef) {
     const found = await each(hostNetworkVarRef, (member, source) => hostNetworkVar(scope, member, source));
