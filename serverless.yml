@@ -16,17 +16,22 @@ provider:
   logRetentionInDays: 30
   # Unset values let the stack be packaged anywhere, and CloudFormation refuses to deploy without them.
   stackParameters:
-    - { ParameterKey: ClusterName, ParameterValue: "${env:SLUICE_EKS_CLUSTER, ''}" }
-    - { ParameterKey: ClusterEndpoint, ParameterValue: "${env:SLUICE_KUBE_SERVER, ''}" }
-    - { ParameterKey: ClusterCertificate, ParameterValue: "${env:SLUICE_KUBE_CA, ''}" }
-    - { ParameterKey: SubnetIds, ParameterValue: "${env:SLUICE_SUBNET_IDS, ''}" }
-    - { ParameterKey: SecurityGroupIds, ParameterValue: "${env:SLUICE_SECURITY_GROUP_IDS, ''}" }
-    - { ParameterKey: AlarmTopicArn, ParameterValue: "${env:SLUICE_ALARM_TOPIC_ARN, ''}" }
-    - { ParameterKey: Namespace, ParameterValue: "${env:SLUICE_NAMESPACE, 'sluice-system'}" }
-    - {
-        ParameterKey: BridgeServiceAccount,
-        ParameterValue: "${env:SLUICE_BRIDGE_SERVICE_ACCOUNT, 'sluice-watch-bridge'}",
-      }
+    - ParameterKey: ClusterName
+      ParameterValue: ${env:SLUICE_EKS_CLUSTER, ''}
+    - ParameterKey: ClusterEndpoint
+      ParameterValue: ${env:SLUICE_KUBE_SERVER, ''}
+    - ParameterKey: ClusterCertificate
+      ParameterValue: ${env:SLUICE_KUBE_CA, ''}
+    - ParameterKey: SubnetIds
+      ParameterValue: ${env:SLUICE_SUBNET_IDS, ''}
+    - ParameterKey: SecurityGroupIds
+      ParameterValue: ${env:SLUICE_SECURITY_GROUP_IDS, ''}
+    - ParameterKey: AlarmTopicArn
+      ParameterValue: ${env:SLUICE_ALARM_TOPIC_ARN, ''}
+    - ParameterKey: Namespace
+      ParameterValue: ${env:SLUICE_NAMESPACE, 'sluice-system'}
+    - ParameterKey: BridgeServiceAccount
+      ParameterValue: ${env:SLUICE_BRIDGE_SERVICE_ACCOUNT, 'sluice-watch-bridge'}
   vpc:
     subnetIds: !Split [",", !Ref SubnetIds]
     securityGroupIds: !Split [",", !Ref SecurityGroupIds]

@@ -19,6 +19,8 @@ velaNamespace: vela-system
 sharedNamespaces: []
 # More variables for every pod, such as SLUICE_LOG_LEVEL: debug.
 env: {}
+# Secrets and ConfigMaps of variables for every pod, such as AWS credentials.
+envFrom: []
 
 # The bridge and each function take:
 #   replicas                    not in embedded mode

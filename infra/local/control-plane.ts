@@ -19,6 +19,7 @@ export interface PlaneOptions {
 export interface AuditEntry {
   verb: string;
   requestURI: string;
+  requestReceivedTimestamp: string;
   user: { username: string };
   objectRef?: { resource: string; subresource?: string; apiGroup?: string; namespace?: string; name?: string };
   responseStatus?: { code: number };

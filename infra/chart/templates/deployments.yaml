@@ -98,6 +98,9 @@ spec:
             - name: {{ $variable | quote }}
               value: {{ kindIs "string" $value | ternary $value (toJson $value) | quote }}
             {{- end }}
+          {{- with $.Values.envFrom }}
+          envFrom: {{- toYaml . | nindent 12 }}
+          {{- end }}
           ports:
             - name: metrics
               containerPort: 8080
