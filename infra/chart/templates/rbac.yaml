@@ -1,14 +1,14 @@
 {{- $roles := .Files.Get "roles.yaml" | fromYaml }}
 
-{{- /* With no list of namespaces to serve, these stay empty, which binds a role everywhere. */}}
-{{- $served := .Values.watchNamespaces }}
-{{- $readable := list }}
-{{- $reported := list }}
-{{- if $served }}
-{{- $readable = concat $served .Values.sharedNamespaces (list .Values.kubeblocksNamespace .Values.velaNamespace) | uniq }}
-{{- $reported = concat $served (list .Values.kubeblocksNamespace "default") | uniq }}
+{{- /* The namespaces of each scope in roles.yaml. One that has none here is bound everywhere. */}}
+{{- $scopes := dict "own" (list .Release.Namespace) }}
+{{- with .Values.watchNamespaces }}
+{{- $kubeblocks := $.Values.kubeblocksNamespace }}
+{{- $_ := set $scopes "served" (uniq .) }}
+{{- $_ := set $scopes "readable" (concat . $.Values.sharedNamespaces (list $kubeblocks $.Values.velaNamespace) | uniq) }}
+{{- $_ := set $scopes "reported" (concat . (list $kubeblocks "default") | uniq) }}
+{{- $_ := set $scopes "vela" (list $.Values.velaNamespace) }}
 {{- end }}
-{{- $scopes := dict "everywhere" list "readable" $readable "reported" $reported "served" $served "own" (list .Release.Namespace) }}
 
 {{- range $part, $values := include "sluice.parts" . | fromJson }}
 {{- range $scope, $rules := get $roles $part }}
