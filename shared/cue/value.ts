@@ -3,7 +3,7 @@ import type { CompileOptions, CueField, CuePattern, CueValue, Kind, Strictness }
 import type { CueData, ExactData } from './data.ts';
 import type { CueError, Path } from './errors.ts';
 import { kindNames, STRING } from './eval/atoms.ts';
-import { grafter, Scope } from './eval/closedness.ts';
+import { Scope } from './eval/closedness.ts';
 import { Check } from './eval/constraints.ts';
 import { describe } from './eval/describe.ts';
 import { chosen } from './eval/disjunction.ts';
@@ -194,8 +194,7 @@ export class LazyValue implements CueValue {
   private withData(data: CueData): Vertex {
     const { vertex } = this;
     const closing = vertex.definition && new Scope('definition', undefined, expand(vertex));
-    const graft = grafter(closing);
-    const conjuncts = vertex.conjuncts.map((conjunct) => ({ ...conjunct, scope: graft(conjunct.scope) }));
+    const conjuncts = vertex.conjuncts.map((conjunct) => ({ ...conjunct, scope: closing ?? conjunct.scope }));
     const result = vertex.sibling([...conjuncts, conjunctOf(dataNode(data))]);
     result.declarations = vertex.declarations;
     return result;

@@ -3,7 +3,7 @@ import { spend } from '../limits.ts';
 import { fieldNode } from '../syntax/build.ts';
 import type { Comprehension, Disjunction, Expression, Field, List, Struct } from '../syntax/tree.ts';
 import { ANY, isAtom, LIST, STRUCT } from './atoms.ts';
-import { grafter, Scope } from './closedness.ts';
+import { Scope } from './closedness.ts';
 import { Check } from './constraints.ts';
 import { describeCheck } from './describe.ts';
 import { forgetSince, trailMark } from './expand.ts';
@@ -25,8 +25,8 @@ import {
 import type { Node } from './node.ts';
 import { show } from './operators.ts';
 import { reserve, type Slot } from './order.ts';
-import { closesOnReference, computedAtom, leadsBack, wasFollowedBy } from './references.ts';
-import { mayDeclare, Shape, shapeOf } from './shape.ts';
+import { computedAtom, leadsBack, namesDefinition, wasFollowedBy } from './references.ts';
+import { Shape, shapeOf } from './shape.ts';
 import { COMPREHENSION, CYCLIC_REFERENCE, LABEL, REFERENCE, Tasks } from './tasks.ts';
 
 /** A disjunction for which no alternative has been picked. The key is the same in every branch of the vertex. */
@@ -48,7 +48,7 @@ export class Builder {
   private readonly open: OpenDisjunction[] = [];
   private tasks: Tasks | undefined;
   private lists: ListPart[] | undefined;
-  private followed: Map<Vertex, Scope | undefined> | undefined;
+  private followed: Map<Vertex, { scope: Scope | undefined; closes: boolean }> | undefined;
   private disjunctionCounts: Map<string, number> | undefined;
   /** Whether the node has content that no cycle brought, which lets a recursive definition unfold once more. */
   private isGrounded = false;
@@ -158,7 +158,7 @@ export class Builder {
 
   private defer(priority: number, at: Expression, run: () => void, body?: Struct): void {
     this.tasks ??= new Tasks(this.node);
-    this.tasks.add(priority, at, run, body && ((key) => mayDeclare(body, key)));
+    this.tasks.add(priority, at, run, body);
   }
 
   private addDatum(datum: Datum, at: Expression, context: Context): void {
@@ -199,32 +199,32 @@ export class Builder {
     if (target.isSame(node.vertex) || wasFollowedBy(node, target, context.lineage)) return;
     const atom = computedAtom(target);
     if (atom !== undefined) this.addDatum(atom, at, context);
-    else if (!leadsBack(node, target, context.lineage)) this.copy(target, context, false);
+    else if (!leadsBack(node, target, context.lineage)) this.copy(target, at, context, false);
     else {
       this.defer(CYCLIC_REFERENCE, at, () => {
-        if (this.isGrounded) this.copy(target, context, true);
+        if (this.isGrounded) this.copy(target, at, context, true);
         else if (this.open.length === 0) throw conflict('structural cycle: the value contains itself');
       });
     }
   }
 
   /** A reference stands for the conjuncts of its target, so that the names inside them bind to this node's fields. */
-  private copy(target: Vertex, context: Context, isCyclic: boolean): void {
+  private copy(target: Vertex, at: Expression, context: Context, isCyclic: boolean): void {
     const { node } = this;
+    const closes = namesDefinition(at);
+    const earlier = this.followed?.get(target);
+    if (earlier && earlier.scope === context.scope && (earlier.closes || !closes)) return;
     this.followed ??= new Map();
-    if (this.followed.has(target) && this.followed.get(target) === context.scope) return;
-    this.followed.set(target, context.scope);
+    this.followed.set(target, { scope: context.scope, closes });
     const lineage: Lineage = {
       target,
       node,
       up: context.lineage,
       isCyclic: isCyclic || (context.lineage?.isCyclic ?? false),
     };
-    const graft = grafter(
-      closesOnReference(target, context.environment) ? new Scope('definition', context.scope, node) : context.scope,
-    );
-    for (const { expression, environment, scope } of target.conjuncts) {
-      this.add(expression, { environment, scope: graft(scope), lineage, slot: context.slot, route: context.route });
+    const scope = closes ? new Scope('definition', context.scope, node) : context.scope;
+    for (const { expression, environment } of target.conjuncts) {
+      this.add(expression, { environment, scope, lineage, slot: context.slot, route: context.route });
     }
   }
 

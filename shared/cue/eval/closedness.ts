@@ -43,27 +43,8 @@ export function allAccept(closers: Iterable<Scope>, declaring: Iterable<Scope | 
 /** An embedded definition also accepts what the struct around it declares. */
 function isDeclaredBeside(closer: Scope, counts: Map<Scope | undefined, number>): boolean {
   for (let scope = closer.parent; scope; scope = scope.parent) {
-    if (scope.role !== 'embedding' || scope.owner !== closer.owner) continue;
+    if (scope.role !== 'embedding') continue;
     if ((counts.get(scope.parent) ?? 0) > (counts.get(scope) ?? 0)) return true;
   }
   return false;
-}
-
-/** Makes a function that moves the scopes of a referenced value under `base`, the scope of the reference. */
-export function grafter(base: Scope | undefined): (scope: Scope | undefined) => Scope | undefined {
-  if (!base) return (scope) => scope;
-  let moved: Map<Scope, Scope> | undefined;
-  const graft = (scope: Scope | undefined): Scope => {
-    if (!scope) return base;
-    if (!moved) {
-      moved = new Map();
-      // What both stand in already holds for the reference.
-      for (let shared: Scope | undefined = base; shared; shared = shared.parent) moved.set(shared, base);
-      spend(moved.size >> 2);
-    }
-    const copy = moved.get(scope) ?? new Scope(scope.role, graft(scope.parent), scope.owner);
-    moved.set(scope, copy);
-    return copy;
-  };
-  return graft;
 }

@@ -3,6 +3,7 @@ import { Decimal } from '../decimal.ts';
 import { spendOnText } from '../limits.ts';
 import { ANY, describeKinds, formatAtom, isAtom, showAtom } from './atoms.ts';
 import { Bound, type Check } from './constraints.ts';
+import { chosen } from './disjunction.ts';
 import { expand } from './expand.ts';
 import { patternLabels } from './fields.ts';
 import { Vertex } from './model.ts';
@@ -64,27 +65,33 @@ export function describeCheck(check: Check): string {
   return `${check.name}(${operands.join(', ')})`;
 }
 
-/** A text that is the same for two nodes when either can stand for the other. */
-export function fingerprint(node: Node): string {
-  const text = fingerprintText(node);
+/** A text that is the same for two nodes that hold the same data, and with `withRules`, admit the same further data. */
+export function fingerprint(node: Node, withRules = true): string {
+  const text = fingerprintText(node, withRules);
   spendOnText(text.length + 64);
   return text;
 }
 
-function fingerprintText(node: Node): string {
+function fingerprintText(node: Node, withRules: boolean): string {
   if (node.problem) return `_|_ ${node.problem.reason}`;
+  const only = !withRules || node.alternatives?.length === 1 ? chosen(node) : undefined;
+  if (only && only !== node) return fingerprint(only, withRules);
   if (node.alternatives) {
-    const { defaults = [], alternatives } = node;
-    const marked = new Set(alternatives.length > 1 ? defaults : []);
-    return [...new Set(alternatives.map((branch) => (marked.has(branch) ? '*' : '') + fingerprint(branch)))]
-      .sort()
-      .join('|');
+    const marked = new Set(node.defaults);
+    const texts = node.alternatives.map((branch) => (marked.has(branch) ? '*' : '') + fingerprint(branch, withRules));
+    return [...new Set(texts)].sort().join('|');
   }
   if (!node.isConcrete || node.atom !== undefined) {
     return describeScalar(node, (atom) => formatAtom(atom instanceof Decimal ? atom.reduced() : atom));
   }
-  const inner = (vertex: Vertex) => fingerprint(expand(vertex));
-  if (node.items) return `[${node.items.map(inner)}]`;
-  const fields = node.arcs().map((arc) => (arc.presence === 'optional' ? '' : labelText(arc) + inner(arc)));
-  return `{${fields.filter(Boolean).sort()}}`;
+  const inner = (vertex: Vertex) => fingerprint(expand(vertex), withRules);
+  if (node.items) return `[${node.items.map(inner)}${withRules && node.rest ? '...' : ''}]`;
+  // An optional field may recur without end, so it counts by name alone, as a pattern does by place.
+  const fields = (withRules ? node.arcs() : node.members()).map(
+    (arc) => labelText(arc) + (arc.presence === 'optional' ? '' : inner(arc)),
+  );
+  const patterns = withRules
+    ? node.fields?.instances.flatMap(({ shape }) => shape.patterns.map(({ start }) => start))
+    : [];
+  return `{${fields.sort()} ${[...new Set(patterns)].sort()}}`;
 }

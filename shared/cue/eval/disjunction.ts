@@ -3,11 +3,11 @@ import { spend } from '../limits.ts';
 import { showAtom } from './atoms.ts';
 import { Builder, type OpenDisjunction } from './builder.ts';
 import { fingerprint } from './describe.ts';
-import { forgetSince, trailMark } from './expand.ts';
+import { expand, forgetSince, trailMark } from './expand.ts';
 import { Problem } from './model.ts';
 import { Node } from './node.ts';
 import { pathOf } from './report.ts';
-import { firstConflict } from './validate.ts';
+import { firstConflict, presentChildren } from './validate.ts';
 
 /** A node with alternatives picked for some disjunctions. `isDefault` is undefined while no mark bears on it. */
 interface Branch {
@@ -70,7 +70,8 @@ function cross(base: Node, branches: Branch[], { key, disjunction }: OpenDisjunc
   }
   // A disjunction that has lost all of its defaults counts as one that never had any.
   const hasMark = results.some(({ isMarked }) => isMarked);
-  const hasInnerDefault = results.some(({ branch, isMarked }) => branch.isDefault && (isMarked || !hasMark));
+  const hasInnerDefault =
+    !disjunction.alternatives.some(({ isDefault }) => isDefault) && results.some(({ branch }) => branch.isDefault);
   const hadDefault = results.some(({ before }) => before);
   return results.map(({ branch, before, isMarked }) => {
     const here = hasMark
@@ -90,10 +91,19 @@ function tryBranch(base: Node, picks: ReadonlyMap<string, number>): Branch | Pro
   vertex.node = node;
   base.trial = node;
   const open = new Builder(node, picks).build();
-  const problem = open.length === 0 ? (node.problem ?? firstConflict(node)) : undefined;
+  const problem = open.length === 0 ? faultOf(node) : undefined;
   base.trial = undefined;
   if (base.wasReadEarly || node.wasReadEarly || open.length > 0) forgetSince(mark);
   return problem ?? { node, picks, open, isDefault: undefined };
+}
+
+/** CUE also drops a branch if the expression in one of its own fields cannot be worked out. */
+function faultOf(node: Node): Problem | undefined {
+  const problem = node.problem ?? firstConflict(node);
+  if (problem || !(node.fields || node.items)) return problem;
+  return presentChildren(node)
+    .map((child) => expand(child).problem)
+    .find((inner) => inner?.code === 'incomplete');
 }
 
 /** Drops branches that repeat an earlier one. Structs and lists are compared only when one has to be chosen. */

@@ -2,9 +2,9 @@ import type { Atom } from '../data.ts';
 import { spend, spendOnText } from '../limits.ts';
 import { predeclared } from '../stdlib/predeclared.ts';
 import type { Clause, Expression, ExpressionOf, Field } from '../syntax/tree.ts';
-import { bufferOf, isAtom, isNumeric, showAtom, textOf } from './atoms.ts';
+import { bufferOf, isAtom, isNumeric, STRUCT, showAtom, textOf } from './atoms.ts';
 import { Bound } from './constraints.ts';
-import { concrete } from './expand.ts';
+import { concrete, settle } from './expand.ts';
 import {
   attempt,
   bind,
@@ -22,7 +22,7 @@ import {
 } from './model.ts';
 import type { Node } from './node.ts';
 import { applyBinary, isList, negate, show } from './operators.ts';
-import { keyOf, nameOf } from './shape.ts';
+import { isDataKey, keyOf, nameOf } from './shape.ts';
 import { firstConflict } from './validate.ts';
 
 type Surroundings = Environment | undefined;
@@ -50,10 +50,10 @@ function compute(expression: Expression, environment: Surroundings): Datum {
     case 'selector': {
       const member = memberOf(expression, environment);
       if (member) return member.value();
-      return select(operand(expression.target, environment), keyOf(expression.name, expression.quoted));
+      return select(referent(expression.target, environment), keyOf(expression.name, expression.quoted));
     }
     case 'index':
-      return index(operand(expression.target, environment), operand(expression.index, environment));
+      return index(referent(expression.target, environment), operand(expression.index, environment));
     case 'slice':
       return slice(expression, environment);
     case 'call': {
@@ -140,17 +140,21 @@ function fieldOf(node: Node, key: string): Vertex {
   if (arc?.presence === 'regular') return arc;
   const name = showAtom(nameOf(key));
   if (arc) throw incomplete(`${arc.presence} field ${name} is not set`);
-  throw (node.isDone && !node.fields?.allows(key) ? conflict : incomplete)(`field ${name} is not defined`);
+  const isRuledOut =
+    node.isDone && !(node.vertex.definition ? node.fields?.providesFor(key) : node.fields?.allows(key));
+  throw (isRuledOut ? conflict : incomplete)(`field ${name} is not defined`);
 }
 
-function select(target: Concrete, key: string): Vertex {
-  if (isAtom(target) || (target.items && !target.fields))
-    throw conflict(`cannot select field ${showAtom(nameOf(key))} of ${show(target)}`);
-  return fieldOf(target, key);
+function select(value: Value, key: string): Vertex {
+  // A scalar or list may have hidden fields and definitions.
+  const node = value instanceof Vertex ? settle(value) : undefined;
+  if (node?.fields && (node.kinds & STRUCT || !isDataKey(key))) return fieldOf(node, key);
+  throw conflict(`cannot select field ${showAtom(nameOf(key))} of ${show(concrete(value))}`);
 }
 
-function index(target: Concrete, position: Concrete): Vertex {
-  if (typeof position === 'string') return select(target, keyOf(position));
+function index(value: Value, position: Concrete): Vertex {
+  if (typeof position === 'string') return select(value, keyOf(position));
+  const target = concrete(value);
   if (!isList(target) || typeof position !== 'bigint')
     throw conflict(`cannot index ${show(target)} with ${show(position)}`);
   const item = target.items[Number(position)];
@@ -213,14 +217,17 @@ function binary({ operator, left, right }: ExpressionOf<'binary'>, environment: 
   throw conflict(`cannot apply ${operator} to ${show(first)} and ${show(second)}`);
 }
 
-/** `x != _|_`: concrete at the top, and free of conflicts below. */
+/** `x != _|_`: concrete at the top and free of conflicts below, or else an undecided disjunction. */
 function exists(expression: Expression, environment: Surroundings): boolean {
-  const value = attempt(() => operand(expression, environment));
-  if (value instanceof Problem) {
-    if (value.code === 'cycle') throw value;
+  const node = attempt(() => {
+    const value = referent(expression, environment);
+    return value instanceof Vertex ? settle(value) : undefined;
+  });
+  if (node instanceof Problem) {
+    if (node.code === 'cycle') throw node;
     return false;
   }
-  return isAtom(value) || !value.isDone || !firstConflict(value);
+  return !node?.isDone || node.alternatives !== undefined || (node.isConcrete && !firstConflict(node));
 }
 
 export function labelOf({ label }: Field, environment: Surroundings): string {

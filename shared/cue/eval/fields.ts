@@ -32,7 +32,7 @@ export class Fields {
   private readonly searched: Instance[] = [];
   private indexed: Map<string, Instance[]> | undefined;
   private hasPatterns = false;
-  private ranked: Instance[] | undefined;
+  private ranked: Slot[] | undefined;
 
   constructor(node: Node) {
     this.node = node;
@@ -91,38 +91,47 @@ export class Fields {
 
   allows(key: string): boolean {
     if (!this.closers?.size || !isDataKey(key)) return true;
-    const accepts = (instance: Instance) =>
-      instance.shape.isOpen || instance.shape.patterns.some((_, at) => matches(instance, at, key));
-    const accepting = [...this.declaring(key), ...this.searched.filter(accepts)];
     return allAccept(
       this.closers,
-      accepting.map(({ scope }) => scope),
+      this.providers(key).map(({ scope }) => scope),
     );
   }
 
-  inArrivalOrder(root: Slot = this.node.slots): Instance[] {
-    if (this.instances.length < 2) return this.instances;
+  /** Whether the field might be allowed if the struct were closed. */
+  providesFor(key: string): boolean {
+    if (!isDataKey(key) || this.instances.some(({ shape }) => shape.hasComprehension)) return true;
+    return this.providers(key).length > 0 && this.allows(key);
+  }
+
+  private inArrivalOrder(): Slot[] {
     if (!this.ranked) {
-      this.ranked = arrivalOrder(root);
+      this.ranked = arrivalOrder(this.node.slots);
       spend(this.ranked.length >> 3);
-      for (const [rank, instance] of this.ranked.entries()) instance.rank = rank;
+      for (const [rank, { instance }] of this.ranked.entries()) if (instance) instance.rank = rank;
     }
     return this.ranked;
   }
 
-  /** Every key. An optional declaration does not decide where a field stands. */
+  /** Every key. A comprehension holds a place for its fields even if it yields nothing; an optional field holds none. */
   keys(): string[] {
     const [first, second] = this.instances;
-    if (first && !second) return [...first.shape.fields.keys()];
+    if (first && !second && !first.shape.hasComprehension) return [...first.shape.fields.keys()];
     const keys = new Set<string>();
     for (const regularOnly of [true, false]) {
-      for (const { shape } of this.inArrivalOrder()) {
-        for (const [key, fields] of shape.fields) {
+      for (const { instance, shape } of this.inArrivalOrder()) {
+        for (const [key, fields] of (instance?.shape ?? shape)?.fields ?? []) {
+          if (!instance && !this.declares(key)) continue;
           if (!regularOnly || fields.some(({ presence }) => presence === 'regular')) keys.add(key);
         }
       }
     }
     return [...keys];
+  }
+
+  private providers(key: string): Instance[] {
+    const accepts = (instance: Instance) =>
+      instance.shape.isOpen || instance.shape.patterns.some((_, at) => matches(instance, at, key));
+    return [...this.declaring(key), ...this.searched.filter(accepts)];
   }
 
   private declaring(key: string): Instance[] {

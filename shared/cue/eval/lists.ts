@@ -38,9 +38,9 @@ export function joinLists(node: Node, parts: ListPart[]): void {
   if (short) throw conflict(`lists of different lengths, ${short.elements.length} and ${length}`, short.list);
   spend((length * known.length) >> 2);
   node.items = Array.from({ length }, (_, index) => {
-    const conjuncts = known
-      .map(({ elements, rest }) => elements[index] ?? rest)
-      .filter((conjunct) => conjunct !== undefined);
+    const conjuncts: Conjunct[] = [];
+    for (const { elements } of known) if (elements[index]) conjuncts.push(elements[index]);
+    for (const { elements, rest } of known) if (rest && !elements[index]) conjuncts.push(rest);
     return new Vertex(conjuncts, node.vertex, index);
   });
   if (parts.every(({ list }) => list.rest)) node.rest = known.flatMap(({ rest }) => rest ?? []);

@@ -7,7 +7,7 @@ import type { Shape } from './shape.ts';
  * on when the conjunct could be worked out.
  */
 export interface Slot {
-  /** The literal that counts here for the order on export, whether or not its comprehension yields. */
+  /** The literal that stands here, which for a comprehension is its body. */
   shape: Shape | undefined;
   instance: Instance | undefined;
   inner: Slot[] | undefined;
@@ -21,14 +21,14 @@ export function reserve(parent: Slot, shape?: Shape, instance?: Instance): Slot 
 }
 
 /** The order in which fields arrive, which loops follow: what a literal embeds comes before its own fields. */
-export function arrivalOrder(slot: Slot, instances: Instance[] = []): Instance[] {
-  for (const inner of slot.inner ?? []) arrivalOrder(inner, instances);
-  if (slot.instance) instances.push(slot.instance);
-  return instances;
+export function arrivalOrder(slot: Slot, slots: Slot[] = []): Slot[] {
+  for (const inner of slot.inner ?? []) arrivalOrder(inner, slots);
+  slots.push(slot);
+  return slots;
 }
 
 function literalsIn(slot: Slot, literals: string[][] = []): string[][] {
-  if (slot.shape?.fields.size) literals.push([...slot.shape.fields.keys()]);
+  if (slot.shape?.fields.size && (slot.instance || slot.inner)) literals.push([...slot.shape.fields.keys()]);
   for (const inner of slot.inner ?? []) literalsIn(inner, literals);
   return literals;
 }

@@ -1,8 +1,10 @@
 import type { Atom } from '../data.ts';
 import { spend } from '../limits.ts';
+import type { Expression } from '../syntax/tree.ts';
 import { expand } from './expand.ts';
-import type { Environment, Lineage, Vertex } from './model.ts';
+import type { Lineage, Vertex } from './model.ts';
 import type { Node } from './node.ts';
+import { isDefinitionKey, keyOf } from './shape.ts';
 
 /** Whether this very node is already following the target, as in `a: b, b: a`, which adds nothing. */
 export function wasFollowedBy(node: Node, target: Vertex, lineage: Lineage | undefined): boolean {
@@ -18,14 +20,11 @@ export function leadsBack(node: Node, target: Vertex, lineage: Lineage | undefin
   return node.vertex.isInside(target);
 }
 
-/** Whether the reference reaches a definition, or into one from outside it. */
-export function closesOnReference(target: Vertex, from: Environment | undefined): boolean {
-  const { definition } = target;
-  if (!definition || definition === target) return definition === target;
-  for (let environment = from; environment; environment = environment.up) {
-    if (environment.type === 'struct' && environment.self.vertex.isSame(definition)) return false;
-  }
-  return true;
+/** Whether a reference is to a definition or, like `#A.b`, into one. */
+export function namesDefinition(reference: Expression): boolean {
+  if (reference.type === 'identifier') return isDefinitionKey(keyOf(reference.name, false));
+  if (reference.type === 'selector' && isDefinitionKey(keyOf(reference.name, reference.quoted))) return true;
+  return (reference.type === 'selector' || reference.type === 'index') && namesDefinition(reference.target);
 }
 
 /** The atom that the target stands for, if it is known or costly, so that each reference need not work it out again. */

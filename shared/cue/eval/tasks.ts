@@ -1,7 +1,8 @@
 import { spend } from '../limits.ts';
-import type { Expression } from '../syntax/tree.ts';
+import type { Expression, Struct } from '../syntax/tree.ts';
 import { Problem } from './model.ts';
 import type { Node } from './node.ts';
+import { mayDeclare, shapeOf } from './shape.ts';
 
 /** Priorities, most urgent first. */
 export const REFERENCE = 0;
@@ -12,7 +13,8 @@ export const CYCLIC_REFERENCE = 3;
 interface Task {
   at: Expression;
   run: () => void;
-  mayDeclare: ((key: string) => boolean) | undefined;
+  /** The body, if this is a comprehension in a struct. */
+  body: Struct | undefined;
   isStarted: boolean;
 }
 
@@ -27,9 +29,9 @@ export class Tasks {
     this.node = node;
   }
 
-  add(priority: number, at: Expression, run: () => void, mayDeclare: Task['mayDeclare']): void {
+  add(priority: number, at: Expression, run: () => void, body?: Struct): void {
     this.queues[priority] ??= { tasks: [], next: 0 };
-    this.queues[priority].tasks.push({ at, run, mayDeclare, isStarted: false });
+    this.queues[priority].tasks.push({ at, run, body, isStarted: false });
   }
 
   /** Runs every task, and those that were blocked again for as long as others succeed. */
@@ -53,13 +55,22 @@ export class Tasks {
 
   /** Runs the comprehensions that spell out the field, and if nothing declares it even then, anything that might. */
   runFor(key: string, isDeclared: () => boolean): void {
+    this.runComprehensions((body) => mayDeclare(body, key));
+    const runOthers = () => {
+      while (!isDeclared() && this.runNext(LABEL));
+    };
+    runOthers();
+    if (!isDeclared()) this.runComprehensions((body) => shapeOf(body).computed.length > 0);
+    runOthers();
+  }
+
+  private runComprehensions(isWanted: (body: Struct) => boolean): void {
     const queue = this.queues[COMPREHENSION];
     for (let at = queue?.next ?? 0; queue && at < queue.tasks.length; at++) {
       const task = queue.tasks[at];
       if (at % 16 === 15) spend();
-      if (task && !task.isStarted && task.mayDeclare?.(key)) this.run(task);
+      if (task?.body && !task.isStarted && isWanted(task.body)) this.run(task);
     }
-    while (!isDeclared() && this.runNext(LABEL));
   }
 
   private runNext(lowestPriority: number): boolean {

@@ -17,7 +17,7 @@ export function firstConflict(node: Node): Problem | undefined {
   node.isFreeOfConflicts = true;
   let isSound = false;
   try {
-    for (const child of childVertices(node, node.arcs())) {
+    for (const child of presentChildren(node)) {
       const problem = firstConflict(expand(child));
       if (problem) return problem;
     }
@@ -28,7 +28,7 @@ export function firstConflict(node: Node): Problem | undefined {
   }
 }
 
-function childVertices(node: Node, arcs: Vertex[]): Vertex[] {
+export function presentChildren(node: Node, arcs = node.arcs()): Vertex[] {
   spend(arcs.length >> 2);
   const present = arcs.filter(({ presence }) => presence !== 'optional');
   return node.items ? node.items.concat(present) : present;
@@ -40,7 +40,7 @@ export function conflictsFromData(vertex: Vertex, found: Problem[] = []): Proble
   if (node.problem?.code === 'conflict') found.push(node.problem);
   else if (!node.alternatives) {
     const arcs = node.fields ? affectedKeys(node.fields).flatMap((key) => node.arc(key) ?? []) : [];
-    for (const child of childVertices(node, arcs)) conflictsFromData(child, found);
+    for (const child of presentChildren(node, arcs)) conflictsFromData(child, found);
   }
   return found;
 }
@@ -92,7 +92,7 @@ function firstIncomplete(vertex: Vertex, mustBeConcrete: boolean): Problem | und
   const branch =
     mustBeConcrete || node.alternatives?.length === 1 ? chosen(node) : node.alternatives ? undefined : node;
   if (!branch?.fields && !branch?.items) return undefined;
-  for (const child of childVertices(branch, branch.arcs().filter(isData))) {
+  for (const child of presentChildren(branch, branch.arcs().filter(isData))) {
     const problem = firstIncomplete(child, mustBeConcrete);
     if (problem) return problem;
   }

@@ -58,6 +58,7 @@ export const aDecimal = parameter(NUMBER, (value) => Decimal.of(value as Numeric
 export const someBytes = parameter<string | Uint8Array>(STRING | BYTES);
 export const someText = parameter(STRING | BYTES, (value) => textOf(value as string | Uint8Array));
 export const aStruct = parameter<Node>(STRUCT);
+export const aListNode = parameter<Node>(LIST);
 export const aList = parameter(LIST, (value): Vertex[] => (value as Node).items ?? []);
 export const anyConcrete = parameter<Concrete>(ANY);
 /** An argument as it stands, which need not be concrete. */
@@ -72,7 +73,7 @@ type Signature<Values extends unknown[]> = { [At in keyof Values]: Parameter<Val
 /** A function. The last `optional` parameters may be left out. */
 export function fn<Values extends unknown[]>(
   parameters: Signature<Values>,
-  body: (...values: NoInfer<Values>) => Datum,
+  body: (...values: Values) => Datum,
   optional = 0,
 ) {
   return (name: string): Member & { call: (values: Value[]) => Datum } => ({

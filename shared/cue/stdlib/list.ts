@@ -12,6 +12,7 @@ import {
   aBool,
   aCount,
   aList,
+  aListNode,
   aNumber,
   anyValue,
   aString,
@@ -94,8 +95,7 @@ function total(values: Numeric[]): Numeric {
 }
 
 function identityOf(value: Value): string {
-  const node = settle(value instanceof Vertex ? value : unified(value));
-  return fingerprint(node);
+  return fingerprint(settle(value instanceof Vertex ? value : unified(value)), false);
 }
 
 function natural(count: number): number {
@@ -121,7 +121,10 @@ export function list(): Library {
     Max: extreme(1),
     MaxItems: validator([aList, aCount], (items, most) => items.length <= most),
     Min: extreme(-1),
-    MinItems: validator([aList, aCount], (items, least) => items.length >= least),
+    MinItems: validator([aListNode, aCount], ({ items = [], rest }, least) => {
+      if (items.length < least && rest) throw incomplete(`needs at least ${least} elements`);
+      return items.length >= least;
+    }),
     Product: fn([numbers], (values) =>
       plain(values.reduce<Numeric>((product, value) => arithmetic('*', product, value), 1n)),
     ),

@@ -14,7 +14,7 @@ function isCidr(text: string): boolean {
 
 function isDomainName(name: string): boolean {
   const labels = name.replace(/\.$/, '').split('.');
-  return name.length <= 254 && labels.every((label) => /^(?!..--|-)[a-z\d-]{1,63}(?<!-)$/.test(label));
+  return name.length <= 254 && labels.every((label) => /^(?!..--|-)[\w-]{1,63}(?<!-)$/.test(label));
 }
 
 export function net(): Library {

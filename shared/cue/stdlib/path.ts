@@ -40,7 +40,7 @@ function relative(base: string, target: string): string {
 }
 
 export function path(): Library {
-  const ofPath = (body: (path: string) => Datum) => fn([aString, unixOnly], body, 1);
+  const ofPath = (body: (path: string) => Datum) => fn([aString, unixOnly], (text, _) => body(text), 1);
   return {
     Base: ofPath((text) => (text === '' ? '.' : posix.basename(text) || '/')),
     Clean: ofPath(clean),
@@ -48,11 +48,11 @@ export function path(): Library {
     Ext: ofPath((text) => (split(text)[1].includes('.') ? text.slice(text.lastIndexOf('.')) : '')),
     FromSlash: ofPath((text) => text),
     IsAbs: ofPath(posix.isAbsolute),
-    Join: fn([listOf(aString), unixOnly], join, 1),
-    Rel: fn([aString, aString, unixOnly], relative, 1),
+    Join: fn([listOf(aString), unixOnly], (parts, _) => join(parts), 1),
+    Rel: fn([aString, aString, unixOnly], (base, target, _) => relative(base, target), 1),
     Resolve: fn(
       [aString, aString, unixOnly],
-      (base, target) => (posix.isAbsolute(target) ? clean(target) : join([clean(base), target])),
+      (base, target, _) => (posix.isAbsolute(target) ? clean(target) : join([clean(base), target])),
       1,
     ),
     Split: ofPath(split),

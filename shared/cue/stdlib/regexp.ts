@@ -18,7 +18,7 @@ function find(pattern: string, text: string, limit: number): [RegexMatch, ...Reg
 
 function named(pattern: string, { groups }: RegexMatch): Map<string, string> {
   const names = Object.entries(compileRegex(pattern).namedGroups());
-  if (names.length === 0) refuse('the pattern has no named group');
+
   return new Map(
     names
       .map(([name, group]) => [name, groups[group] ?? ''] as const)

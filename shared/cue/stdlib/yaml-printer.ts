@@ -69,7 +69,7 @@ function printLines(text: string, indent: string): string {
   const chomping = !text.endsWith('\n') ? '-' : text === '\n' || text.endsWith('\n\n') ? '+' : '';
   const lines = text.replace(/\n$/, '').split('\n');
   spendOnText(lines.length * indent.length + text.length);
-  return [`|${/^[ \t\n]/.test(text) ? '2' : ''}${chomping}`, ...lines.map((line) => line && indent + line)].join('\n');
+  return [`|${/^[ \n]/.test(text) ? '2' : ''}${chomping}`, ...lines.map((line) => line && indent + line)].join('\n');
 }
 
 function doubleQuoted(text: string): string {

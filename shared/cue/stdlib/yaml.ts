@@ -70,7 +70,7 @@ export function yaml(): Library {
     MarshalStream: fn([listOf(anyValue)], (values) => values.map(marshal).join('---\n')),
     Unmarshal: fn([someText], (text) => {
       const all = documents(text);
-      return all.length > 1 ? all : (all[0] ?? null);
+      return all.length > 1 ? refuse('the text has several documents; use yaml.UnmarshalStream') : (all[0] ?? null);
     }),
     UnmarshalStream: fn([someText], documents),
     Validate: validate('concrete'),
