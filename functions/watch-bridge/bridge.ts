@@ -1,4 +1,5 @@
 import { hash } from 'node:crypto';
+import { LEASE } from '../../shared/kube/core-kinds.ts';
 import { type ObjectRef, resourceOf } from '../../shared/kube/objects.ts';
 import { podNamespace } from '../../shared/kube/service-account.ts';
 import { type Environment, namespaceSettings } from '../../shared/pipeline/settings.ts';
@@ -38,6 +39,7 @@ export function startBridge(options: BridgeOptions): Bridge {
     status() {
       const behind = watches.reflectors.filter((reflector) => !isCurrent(reflector));
       const failing = [...new Set(behind.map(({ scope }) => resourceOf(scope.kind)))];
+      if (election?.failing) failing.push(resourceOf(LEASE));
       const backlog = Object.fromEntries([...named].map(([name, feed]) => [name, feed.backlog]));
       return { leader, synced: failing.length === 0, failing, backlog };
     },

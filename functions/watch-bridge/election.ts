@@ -5,7 +5,7 @@ import { LEASE } from '../../shared/kube/core-kinds.ts';
 import type { KubeObject, ObjectRef } from '../../shared/kube/objects.ts';
 import { claimIdentity, isDeadNeighbour } from './identity.ts';
 import type { BridgeLog } from './options.ts';
-import { pause, withDeadline } from './waiting.ts';
+import { abortableWithin, pause } from './waiting.ts';
 
 export interface ElectionOptions {
   client: KubeClient;
@@ -47,6 +47,11 @@ export class Election {
     this.#running = first.then(() => this.#run());
   }
 
+  /** Whether the Lease could not be read or written at the last attempt. */
+  get failing(): boolean {
+    return this.#failing;
+  }
+
   async stop(): Promise<void> {
     this.#stopping.abort();
     await this.#running;
@@ -68,7 +73,9 @@ export class Election {
     const { leaseMs } = this.#options;
     const begun = performance.now();
     try {
-      this.#held = await withDeadline(leaseMs * PARTS.request, this.#stopping.signal, (signal) => this.#claim(signal));
+      this.#held = await abortableWithin(leaseMs * PARTS.request, this.#stopping.signal, (signal) =>
+        this.#claim(signal),
+      );
       this.#failing = false;
       this.#lead(this.#held !== undefined);
       if (!this.#held) return;

@@ -38,9 +38,9 @@ export const DEFAULT_TIMING: Timing = { silenceMs: 60_000, leaseMs: 12_000 };
 
 export interface BridgeStatus {
   leader: boolean;
-  /** Every watch is up to date, or its CRD is not installed. */
+  /** Every watch is up to date or waits for its CRD, and the Lease can be used. */
   synced: boolean;
-  /** The resources whose watches are not. */
+  /** The resources for which that is not so. */
   failing: string[];
   /** By function name, the workloads that wait in the bridge for their turn on the queue. */
   backlog: Record<string, number>;

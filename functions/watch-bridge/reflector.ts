@@ -142,7 +142,9 @@ export class Reflector {
   /** Returns how long to wait before the next round. */
   #recover(error: unknown): number {
     const failures = ++this.#failures;
-    if (hasStatus(error, 404) && (this.#known.size === 0 || failures > DOUBTED_NOT_FOUNDS)) {
+    // No CRD will ever bring a built-in kind, so its 404 comes from something in between.
+    const custom = this.scope.kind.apiVersion.includes('.');
+    if (custom && hasStatus(error, 404) && (this.#known.size === 0 || failures > DOUBTED_NOT_FOUNDS)) {
       this.#enterMissing();
       return this.#options.missingDelayMs(failures);
     }

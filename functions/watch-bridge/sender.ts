@@ -4,7 +4,7 @@ import { digestOf } from '../../shared/data/digest.ts';
 import { messageOf } from '../../shared/data/errors.ts';
 import type { Message } from '../../shared/queue/message.ts';
 import type { BridgeLog } from './options.ts';
-import { backoff, pause, withDeadline } from './waiting.ts';
+import { abortableWithin, backoff, pause } from './waiting.ts';
 
 export interface SenderOptions {
   sqs: SQSClient;
@@ -47,7 +47,9 @@ export class Sender {
     const { sqs, url, log } = this.#options;
     const command = new GetQueueAttributesCommand({ QueueUrl: url, AttributeNames: ['ApproximateNumberOfMessages'] });
     try {
-      const reply = await withDeadline(CALL_DEADLINE_MS, signal, (abortSignal) => sqs.send(command, { abortSignal }));
+      const reply = await abortableWithin(CALL_DEADLINE_MS, signal, (abortSignal) =>
+        sqs.send(command, { abortSignal }),
+      );
       this.#depthUnknown = false;
       return Number(reply.Attributes?.ApproximateNumberOfMessages) || 0;
     } catch (error) {
@@ -72,7 +74,9 @@ export class Sender {
       })),
     });
     try {
-      const reply = await withDeadline(CALL_DEADLINE_MS, signal, (abortSignal) => sqs.send(command, { abortSignal }));
+      const reply = await abortableWithin(CALL_DEADLINE_MS, signal, (abortSignal) =>
+        sqs.send(command, { abortSignal }),
+      );
       const { Successful = [], Failed = [] } = reply;
       if (this.#down) log.info({ queue: url }, 'the queue takes messages again');
       this.#down = false;

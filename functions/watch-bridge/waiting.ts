@@ -19,7 +19,7 @@ export function backoff(failures: number, firstMs: number, longestMs: number): n
 }
 
 /** Runs `work` with a signal that also aborts at a deadline. On Node 20, `AbortSignal.any` leaks into its sources. */
-export async function withDeadline<T>(
+export async function abortableWithin<T>(
   milliseconds: number,
   signal: AbortSignal,
   work: (signal: AbortSignal) => Promise<T>,

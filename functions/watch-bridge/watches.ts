@@ -101,7 +101,7 @@ export class Watches {
           if (!blind && definitions.state === 'failing') for (const reflector of this.reflectors) reflector.nudge();
           blind = definitions.state === 'failing';
         },
-        missingDelayMs: () => BLIND_POLL_MS,
+        missingDelayMs: (failures) => backoff(failures, 100, BLIND_POLL_MS),
       },
     );
     this.#running.push(definitions.run());

@@ -18,7 +18,7 @@ const userSchema = z.looseObject({
   tokenFile: optionalText,
   'as-uid': optionalText,
   'as-groups': z.array(z.string()).nullish(),
-  exec: z.looseObject({ command: z.string() }).nullish(),
+  exec: z.looseObject({ command: z.string(), env: z.array(z.unknown()).nullish() }).nullish(),
 });
 const contextSchema = z.looseObject({ cluster: optionalText, user: optionalText, namespace: optionalText });
 const fileSchema = z.looseObject({

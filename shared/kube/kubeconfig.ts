@@ -47,10 +47,16 @@ function loaded({ cluster, user }: Selection, proxy: unknown): KubeConfig {
       'current-context': name,
       contexts: [{ name, context: { cluster: name, user: name } }],
       clusters: [{ name, cluster: { ...cluster, ...plain, 'proxy-url': proxy } }],
-      users: [{ name, user: { ...user, ...tokenFile } }],
+      users: [{ name, user: { ...user, ...tokenFile, exec: user.exec && withExecInfo(user.exec) } }],
     }),
   );
   return config;
+}
+
+/** Plugins learn from this which version to answer in, and that nobody can type. client-node does not set it. */
+function withExecInfo(exec: NonNullable<Selection['user']['exec']>): object {
+  const value = JSON.stringify({ apiVersion: exec.apiVersion, kind: 'ExecCredential', spec: { interactive: false } });
+  return { ...exec, env: [...(exec.env ?? []), { name: 'KUBERNETES_EXEC_INFO', value }] };
 }
 
 function pooledAgent(server: string, options: RequestOptions, proxied: boolean): PlainAgent {

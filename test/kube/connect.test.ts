@@ -119,13 +119,16 @@ test('follows a token file that rotates, on the same connection', async () => {
 test('runs an exec plugin once for many requests, and again when its token is refused', async () => {
   const reply = '{"status": {"token": "%s", "expirationTimestamp": "2999-01-01T00:00:00Z"}}';
   const runs = write('runs', '');
-  write('plugin', `#!/bin/sh\n[ -s "$RUNS" ] && token=$1 || token=revoked\necho >> "$RUNS"\nprintf '${reply}' $token`);
+  write(
+    'plugin',
+    `#!/bin/sh\n[ -s "$RUNS" ] && token=$1 || token=revoked\necho "$KUBERNETES_EXEC_INFO" >> "$RUNS"\nprintf '${reply}' $token`,
+  );
   const call = await caller({ exec: { command: './plugin', args: ['fresh'], env: [{ name: 'RUNS', value: runs }] } });
   for (const { authorization } of await Promise.all([call(), call(), call()]))
     expect(authorization).toBe('Bearer fresh');
   later(2);
   await call();
-  expect(readFileSync(runs, 'utf8')).toBe('\n\n');
+  expect(readFileSync(runs, 'utf8')).toBe('{"kind":"ExecCredential","spec":{"interactive":false}}\n'.repeat(2));
   await expect((await caller({ exec: { command: './none' } }))()).rejects.toThrow(/GET \/version at .*none ENOENT/);
 });
 

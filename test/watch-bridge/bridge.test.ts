@@ -184,6 +184,14 @@ describe('faults', () => {
     expect(proxy.seen.filter((exchange) => !isWatch(exchange))).toHaveLength(1);
   });
 
+  test('a built-in kind is never taken for a missing CRD', async () => {
+    const { proxy, start, put, names } = await setUp();
+    await put('a');
+    proxy.intercept = times(2, Boolean, ({ response }) => response.writeHead(404).end('no backend'));
+    await start();
+    expect(await names()).toEqual(['a']);
+  });
+
   test('a forbidden kind is logged once, keeps seen out of messages, and recovers', async () => {
     const { inbox, lines, start, put } = await setUp();
     const apiVersion = 'rbac.authorization.k8s.io/v1';
@@ -272,6 +280,13 @@ describe('leader election', () => {
     expect(await leads()).toBe(false);
     await hold(holderIdentity);
     expect(await leads()).toBe(true);
+  });
+
+  test('a bridge that cannot have a Lease says so', async () => {
+    const { lines, start } = await setUp();
+    const bridge = await start({ leaderElection: true, environment: { SLUICE_NAMESPACE: 'nowhere' } });
+    expect(bridge.status()).toMatchObject({ leader: false, synced: false, failing: ['leases.coordination.k8s.io'] });
+    expect(lines.find(({ level }) => level === 'error').reason).toContain('namespaces "nowhere" not found');
   });
 
   test('bridges with different jobs all lead, and of several that start together one does', async () => {

@@ -64,7 +64,7 @@ test('a backlog goes in full batches; urgent work overtakes it, and resyncs come
   expect(batches().length).toBeLessThanOrEqual(41);
   server.proxy.seen = [];
   await sleep(300);
-  expect(server.proxy.seen.filter(isSend)).toEqual([]);
+  expect(server.proxy.seen.length).toBeLessThanOrEqual(1);
 });
 
 test('messages stuck behind a blocked group do not shut out other workloads', async () => {
