@@ -65,13 +65,12 @@ export class Job {
   async finish(progress: Progress = {}, failure?: string): Promise<void> {
     const { config, rules, rejected } = this;
     const policy = progress.policy ?? this.policy;
-    const ended = config.record?.phase === 'Finished' || config.record?.phase === 'FailedAndPause';
     const record = failure
       ? revisionRecord('FailedAndPause', { message: failure })
       : revisionRecord('Finished', { ...progress, policy });
     await this.#write({
       // An edit that gave the pods nothing leaves the account of the last real change in place.
-      record: ended && !policy ? undefined : record,
+      record: config.hasEnded && !policy ? undefined : record,
       state: lastingPart(this.state),
       rolledOut: withChanges(rules, config.data, config.rolledOut ?? config.data, rejected),
       labels: { [LABEL.configHash]: config.hash, ...(policy && { [LABEL.lastPolicy]: policy }) },
@@ -87,10 +86,10 @@ export class Job {
   }
 }
 
-function withEdits({ state, record, isEditedByHand }: RenderedConfig, edits: readonly Change[]): RolloutState {
+function withEdits({ state, hasEnded, isEditedByHand }: RenderedConfig, edits: readonly Change[]): RolloutState {
   if (edits.length === 0) return state;
   // Unchecked changes under a correct hash label are KubeBlocks' own, left unfinished at a takeover.
-  const adopted = state.since === undefined && record?.phase !== 'Finished' && record?.phase !== 'FailedAndPause';
+  const adopted = state.since === undefined && !hasEnded;
   const byHand = adopted && !isEditedByHand ? [] : edits.map(({ ref }) => ref);
   const handEdits = [...new Set([...(state.handEdits ?? []), ...byHand])];
   return {

@@ -82,7 +82,7 @@ export class Session {
    */
   async related<T extends KubeObject>(kind: Kind<T>, options: ListOptions = {}): Promise<T[]> {
     if (!this.#seen || (this.#stale && kind.namespaced)) return this.list(kind, options);
-    const prefix = `${resourceOf(kind)}/`;
+    const prefix = `${resourceOf(kind)}/${kind.namespaced && options.namespace ? `${options.namespace}/` : ''}`;
     const ids = Object.keys(this.#seen).filter((id) => id.startsWith(prefix) && this.#seen?.[id]);
     const unread = ids.filter((id) => !this.#reads.has(id) && !this.#cached(kind, id));
     if (unread.length > MOST_SINGLE_READS) return this.list(kind, options);

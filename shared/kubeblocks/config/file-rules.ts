@@ -29,9 +29,13 @@ export class FileRules {
 
   /** Throws an UnsupportedError if Sluice cannot evaluate it. */
   schema(): ParameterSchema | undefined {
-    const source = this.definition.parametersSchema;
-    if (source?.cue || source?.schemaInJSON) this.#schema ??= compileSchema(source, this.#definitionName);
+    if (this.hasSchema) this.#schema ??= compileSchema(this.definition.parametersSchema ?? {}, this.#definitionName);
     return this.#schema;
+  }
+
+  get hasSchema(): boolean {
+    const source = this.definition.parametersSchema;
+    return !!(source?.cue || source?.schemaInJSON);
   }
 
   /** `sync` takes calls; with `async` the sidecar or the engine notices the file by itself. */

@@ -10,7 +10,7 @@ import { lastingPart, ROLLOUT_STATE, type RolloutState, type StateWriter, stored
 
 /** Stands in for KubeBlocks' copy of the data last rolled out, where that would not fit among the annotations. */
 const PACKED_ROLLED_OUT = 'sluice.dev/last-rolled-out';
-const LARGEST_PLAIN_COPY = 180 * 1024;
+const LARGEST_PLAIN_COPY = 128 * 1024;
 
 export const RENDERED_LABELS = { [LABEL.configType]: 'instance' } as const;
 
@@ -39,6 +39,8 @@ export class RenderedConfig {
   readonly hash: string;
   readonly revision: string;
   readonly record: RevisionRecord | undefined;
+  /** Whether the present revision's rollout is over, for better or worse. */
+  readonly hasEnded: boolean;
   readonly state: RolloutState;
   /** Undefined where KubeBlocks wrote the present revision. */
   readonly writer: StateWriter | undefined;
@@ -61,9 +63,10 @@ export class RenderedConfig {
     this.record = readRecord(annotations, this.revision);
     const stored = storedStateSchema.safeParse(tryParseJson(annotations[ROLLOUT_STATE])).data;
     const finished = this.record?.phase === 'Finished';
+    this.hasEnded = finished || this.record?.phase === 'FailedAndPause';
     this.writer = stored?.revision === this.revision ? stored.writer : undefined;
     // KubeBlocks may have carried on since Sluice last wrote, and it knows nothing of this state.
-    this.state = stored && this.writer && !finished ? stored : lastingPart(stored ?? {});
+    this.state = stored && this.writer && !this.hasEnded ? stored : lastingPart(stored ?? {});
     // It also finishes a change that had no workload to go to without recording the data.
     const unrecorded = !this.writer && finished && !this.isEditedByHand;
     const copy = tryParseJson(annotations[ANNOTATION.lastRolledOut]) ?? unpack(annotations[PACKED_ROLLED_OUT]);
@@ -77,9 +80,8 @@ export class RenderedConfig {
 
   /** Whether the pods have all of the data that they are to get. */
   get isSettled(): boolean {
-    const ended = this.record?.phase === 'Finished' || this.record?.phase === 'FailedAndPause';
     const { rejected, pending, rollback } = this.state;
-    if (!ended || pending || rollback) return false;
+    if (!this.hasEnded || pending || rollback) return false;
     return rejected ? rejected.hash === this.hash : sameJson(this.rolledOut, this.data);
   }
 
@@ -122,4 +124,9 @@ function rolledOutAnnotations(files: Files): Record<string, string | undefined> 
 /** An empty ConfigMap is stored with no data at all, and hashed so. */
 export function dataHash(files: Files): string {
   return kubeBlocksHash(Object.keys(files).length > 0 ? files : null);
+}
+
+/** How much of a ConfigMap's annotations the copy of these files takes. */
+export function copyBytes(files: Files): number {
+  return Buffer.byteLength(Object.values(rolledOutAnnotations(files)).join(''));
 }

@@ -1,0 +1,68 @@
+import * as z from 'zod';
+import { digestOf } from '../../../shared/data/digest.ts';
+import { tryParseJson } from '../../../shared/data/json.ts';
+import { CONFIG_MAP, type ConfigMap } from '../../../shared/kube/core-kinds.ts';
+import { pack, unpack } from '../../../shared/kubeblocks/config/packed.ts';
+import type { Item } from '../../../shared/kubeblocks/parameter-kinds.ts';
+
+/** On a rendered ConfigMap: what its last render was made from, beyond the applied item. A stored format. */
+export const BASELINE = 'sluice.dev/baseline';
+
+/** Larger templates are not kept, and a trigger then works from the present ones. */
+const LARGEST_SNAPSHOT = 32 * 1024;
+
+const baselineSchema = z.object({
+  /** The packed `Sources`, so that a trigger can move settings without bringing a template's later edits along. */
+  templates: z.string().optional(),
+  /** Requested storage by claim name. */
+  volumes: z.record(z.string(), z.union([z.string(), z.number()])).optional(),
+  /** The Components of its sharding, where that is a trigger. */
+  shards: z.array(z.string()).optional(),
+  /** The last sync request that was handled. */
+  sync: z.string().optional(),
+});
+export type Baseline = z.infer<typeof baselineSchema>;
+
+const storedSchema = baselineSchema.extend({ version: z.literal(1), of: z.string() });
+
+/** The templates of one render. */
+export interface Sources {
+  base: ConfigMap;
+  custom?: ConfigMap | undefined;
+}
+const sourcesSchema = z.object({ base: CONFIG_MAP.schema, custom: CONFIG_MAP.schema.optional() });
+
+function renderKey({ payload, userConfigTemplates }: Item): string {
+  return digestOf([payload, userConfigTemplates]);
+}
+
+/** Undefined also where KubeBlocks has rendered the file again since, which it does when these parts of an item change. */
+export function readBaseline({ metadata }: ConfigMap, applied: Item): Baseline | undefined {
+  const stored = storedSchema.safeParse(tryParseJson(metadata.annotations?.[BASELINE])).data;
+  return stored?.of === renderKey(applied) ? stored : undefined;
+}
+
+export function baselineText({ templates, volumes, shards, sync }: Baseline, applied: Item): string {
+  return JSON.stringify({ version: 1, of: renderKey(applied), volumes, shards, sync, templates });
+}
+
+/** A fleet shares a few base templates, so each version is compressed once. */
+const packedBases = new WeakMap<ConfigMap, string>();
+
+export function snapshotOf({ base, custom }: Sources): string | undefined {
+  const bare = ({ apiVersion, kind, metadata: { namespace, name }, data }: ConfigMap) => ({
+    apiVersion,
+    kind,
+    metadata: { namespace, name },
+    data,
+  });
+  const text = custom
+    ? pack({ base: bare(base), custom: bare(custom) })
+    : (packedBases.get(base) ?? pack({ base: bare(base) }));
+  if (!custom) packedBases.set(base, text);
+  return text.length <= LARGEST_SNAPSHOT ? text : undefined;
+}
+
+export function sourcesIn({ templates }: Baseline): Sources | undefined {
+  return sourcesSchema.safeParse(unpack(templates)).data;
+}

@@ -1,0 +1,154 @@
+import * as z from 'zod';
+import { compareText, sameJson } from '../../../shared/data/json.ts';
+import { resourcesSchema } from '../../../shared/kube/core-kinds.ts';
+import { isDeleting } from '../../../shared/kube/objects.ts';
+import type { Cluster, Component } from '../../../shared/kubeblocks/apps-kinds.ts';
+import type { Subject } from '../../../shared/kubeblocks/component/scope.ts';
+import type { Engine } from '../../../shared/kubeblocks/engine.ts';
+import { LABEL } from '../../../shared/kubeblocks/names.ts';
+import type { Item } from '../../../shared/kubeblocks/parameter-kinds.ts';
+import { Waiting } from '../../../shared/pipeline/outcome.ts';
+import type { Baseline } from './baseline.ts';
+
+type Payload = Item['payload'];
+
+const payloadSchema = z.object({
+  componentResource: resourcesSchema.optional(),
+  replicas: z.number().optional(),
+  tls: z.looseObject({ enable: z.boolean().optional() }).optional(),
+  sharding: z.object({ replicas: z.coerce.number(), shards: z.coerce.number() }).optional(),
+});
+
+export function shardingNameOf({ metadata }: Component): string | undefined {
+  return metadata.labels?.[LABEL.sharding];
+}
+
+function shardingOf({ cluster, component }: Subject) {
+  const name = shardingNameOf(component);
+  return name === undefined ? undefined : cluster.spec.shardings?.find((sharding) => sharding.name === name);
+}
+
+function shardsOf({ component, siblings }: Subject): Component[] {
+  return siblings.filter((sibling) => shardingNameOf(sibling) === shardingNameOf(component) && !isDeleting(sibling));
+}
+
+/** The present value of each trigger that a template's files declare. */
+export function payloadOf(subject: Subject, engine: Engine, template: string): Payload {
+  const declared = new Set(
+    engine.files.flatMap((file) => (file.templateName === template ? (file.reRenderResourceTypes ?? []) : [])),
+  );
+  const { resources, replicas = 1, tlsConfig } = subject.component.spec;
+  const [limits, requests] = [resources?.limits, resources?.requests].map((side) =>
+    side && Object.keys(side).length > 0 ? side : null,
+  );
+  const sharding = declared.has('shardingHScale') ? shardingOf(subject) : undefined;
+  return {
+    ...(declared.has('vscale') && (limits || requests) && { componentResource: { limits, requests } }),
+    ...(declared.has('hscale') && { replicas }),
+    ...(declared.has('tls') && tlsConfig && { tls: tlsConfig }),
+    ...(sharding && {
+      sharding: { replicas: String(sharding.template.replicas ?? 1), shards: String(sharding.shards ?? 0) },
+    }),
+  };
+}
+
+/** The triggers that a baseline keeps, because a payload does not. */
+export function unlistedTriggers(subject: Subject, payload: Payload): Pick<Baseline, 'volumes' | 'shards'> {
+  const sizes = (subject.component.spec.volumeClaimTemplates ?? []).flatMap(({ name, spec }) => {
+    const storage = spec?.resources?.requests?.storage;
+    return storage === undefined ? [] : [[name, storage] as const];
+  });
+  return {
+    volumes: sizes.length > 0 ? Object.fromEntries(sizes) : undefined,
+    shards: payload?.sharding
+      ? shardsOf(subject)
+          .map(({ metadata }) => metadata.name)
+          .sort(compareText)
+      : undefined,
+  };
+}
+
+/** A Cluster changes before its shards do. Rendering in between would move the same settings twice. */
+export function waitForShards(subject: Subject): void {
+  const sharding = shardingOf(subject);
+  if (!sharding) return;
+  const shards = shardsOf(subject);
+  const ready = shards.filter(({ spec }) => (spec.replicas ?? 1) === (sharding.template.replicas ?? 1));
+  if (shards.length !== sharding.shards || ready.length < shards.length) {
+    throw new Waiting(`sharding ${sharding.name} has ${ready.length} Components as declared, of ${sharding.shards}`);
+  }
+}
+
+/** The subject with its claims at earlier sizes. */
+export function withVolumes(subject: Subject, volumes: Baseline['volumes']): Subject {
+  if (sameJson(volumes, unlistedTriggers(subject, undefined).volumes)) return subject;
+  const volumeClaimTemplates = subject.component.spec.volumeClaimTemplates?.map((claim) => {
+    const requests = claim.spec?.resources?.requests;
+    const storage = volumes?.[claim.name];
+    if (storage === undefined) return claim;
+    return {
+      ...claim,
+      spec: { ...claim.spec, resources: { ...claim.spec?.resources, requests: { ...requests, storage } } },
+    };
+  });
+  return withSpec(subject, { volumeClaimTemplates }, { volumeClaimTemplates });
+}
+
+/** The subject as it was when its triggers had the earlier values. */
+export function withPayload(
+  subject: Subject,
+  earlier: Payload,
+  present: Payload,
+  shardNames: Baseline['shards'],
+): Subject {
+  const { componentResource, replicas, tls, sharding } = payloadSchema.safeParse(earlier ?? {}).data ?? {};
+  const differs = (key: string) => !sameJson(earlier?.[key], present?.[key]);
+  const resources = {
+    limits: componentResource?.limits ?? undefined,
+    requests: componentResource?.requests ?? undefined,
+  };
+  const count = (differs('replicas') ? replicas : undefined) ?? (differs('sharding') ? sharding?.replicas : undefined);
+  const common = {
+    ...(differs('componentResource') && { resources }),
+    ...(count !== undefined && { replicas: count }),
+  };
+  const before = withSpec(
+    subject,
+    { ...common, ...(differs('tls') && { tlsConfig: tls }) },
+    { ...common, ...(differs('tls') && { tls: tls?.enable, issuer: tls?.issuer }) },
+  );
+  return sharding && shardNames ? withShards(before, sharding.shards, shardNames) : before;
+}
+
+/** Changes the Component, the shards that share its template, and what the Cluster declares for them. */
+function withSpec(subject: Subject, spec: Partial<Component['spec']>, declared: object): Subject {
+  const { id, cluster, component, siblings } = subject;
+  const sharding = shardingNameOf(component);
+  const isAlike = (other: Component) =>
+    sharding ? shardingNameOf(other) === sharding : other.metadata.name === component.metadata.name;
+  const changed = (other: Component) => (isAlike(other) ? { ...other, spec: { ...other.spec, ...spec } } : other);
+  const componentSpecs = cluster.spec.componentSpecs?.map((entry) =>
+    entry.name === id.component ? { ...entry, ...declared } : entry,
+  );
+  const shardings = cluster.spec.shardings?.map((entry) =>
+    entry.name === sharding ? { ...entry, template: { ...entry.template, ...declared } } : entry,
+  );
+  const earlier: Cluster = { ...cluster, spec: { ...cluster.spec, componentSpecs, shardings } };
+  return { ...subject, cluster: earlier, component: changed(component), siblings: siblings.map(changed) };
+}
+
+function withShards(subject: Subject, shards: number, names: readonly string[]): Subject {
+  const { id, cluster, component, siblings } = subject;
+  const sharding = shardingNameOf(component);
+  // A shard that is gone was a copy of this one under another name.
+  const members = names.map((name) => {
+    const labels = { ...component.metadata.labels, [LABEL.component]: name.slice(id.cluster.length + 1) };
+    return { ...component, metadata: { ...component.metadata, name, labels } };
+  });
+  const shardings = cluster.spec.shardings?.map((entry) => (entry.name === sharding ? { ...entry, shards } : entry));
+  return {
+    ...subject,
+    cluster: { ...cluster, spec: { ...cluster.spec, shardings } },
+    siblings: [...siblings.filter((sibling) => shardingNameOf(sibling) !== sharding), ...members],
+  };
+}
