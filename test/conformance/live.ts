@@ -23,6 +23,11 @@ const AT_ONCE = 8;
 /** A server on which nothing has changed for this long will not get any closer to the recordings. */
 const STALLED_AFTER = 10_000;
 
+async function inParallel<T>(items: T[], work: (item: T, at: number) => Promise<unknown>): Promise<void> {
+  const limit = pLimit(AT_ONCE);
+  await Promise.all(items.map((item, at) => limit(work, item, at)));
+}
+
 /** Runs `sluice run` on a real API server with the real CRDs. Its output is saved to `logFile`, if one is named. */
 export async function runLive(suite: Suite, report: Report, logFile?: string): Promise<void> {
   const cluster = await startCluster({ crds: readManifests(join(suite.root, 'crds.yaml')), audit: false });
@@ -32,7 +37,7 @@ export async function runLive(suite: Suite, report: Report, logFile?: string): P
   try {
     const work = async () => {
       await runCases(cluster, suite, report);
-      await pLimit(AT_ONCE).map(suite.edits, async (row, at) => {
+      await inParallel(suite.edits, async (row, at) => {
         report(row.name, await guarded(() => runEdit(cluster, row, `edit-${at}`)));
       });
       await runRequests(cluster, sidecars, suite, (...result) => isRunning(sluice.child) && report(...result));
@@ -46,10 +51,9 @@ export async function runLive(suite: Suite, report: Report, logFile?: string): P
 }
 
 async function runCases(cluster: TestCluster, { engines, cases }: Suite, report: Report): Promise<void> {
-  const limit = pLimit(AT_ONCE);
-  await limit.map(engines, ({ engine }) => cluster.applyAll(engine.definitions));
+  await inParallel(engines, ({ engine }) => cluster.applyAll(engine.definitions));
   const compared = cases.filter(({ checks }) => checks.length > 0);
-  await limit.map(compared, ({ recorded }) => cluster.applyAll(placeable(recorded.input)));
+  await inParallel(compared, ({ recorded }) => cluster.applyAll(placeable(recorded.input)));
 
   const checks = [...engines, ...cases].flatMap((part) => part.checks);
   const kinds = [CONFIG_MAP, COMPONENT, COMPONENT_PARAMETER, PARAMETERS_DEFINITION, RENDERER];
@@ -100,11 +104,10 @@ function dealRequests(recorded: Case) {
 }
 
 async function runRequests(cluster: TestCluster, sidecars: StandInSidecars, { cases }: Suite, report: Report) {
-  const limit = pLimit(AT_ONCE);
   const postponed: [string, () => Promise<string[]>][] = [];
   let copies = 0;
   const hands = cases.flatMap(({ recorded }) => dealRequests(recorded));
-  await limit.map(hands, async ({ recorded, requests }) => {
+  await inParallel(hands, async ({ recorded, requests }) => {
     let copy: LiveCopy | undefined;
     for (const request of requests) {
       const found = await guarded(async () => {
@@ -120,5 +123,5 @@ async function runRequests(cluster: TestCluster, sidecars: StandInSidecars, { ca
   });
   // Compared last, so that a late second call or restart is seen too.
   if (postponed.length > 0) await sleep(1000);
-  await limit.map(postponed, async ([name, compare]) => report(name, await guarded(compare)));
+  await inParallel(postponed, async ([name, compare]) => report(name, await guarded(compare)));
 }
