@@ -130,7 +130,7 @@ interface Content {
 
 function configMapFacts({ metadata, data = {} }: ConfigMap): Facts<Content> {
   const { name, namespace, annotations, ownerReferences } = metadata;
-  if (!name.startsWith(PREFIX) || !ownerReferences) {
+  if (!name.startsWith(PREFIX) || !ownerReferences?.some(({ kind }) => kind === CLUSTER.kind)) {
     const ports = Object.keys(data).filter((key) => key.endsWith(`-${CONFIG_MANAGER}-${CONFIG_MANAGER}`));
     return { provides: [...ports.map(hostPortTag), ...copiesTags(namespace, name)] };
   }
