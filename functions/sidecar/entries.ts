@@ -14,7 +14,7 @@ export type Mount = NonNullable<Container['volumeMounts']>[number];
 type DownwardActions = NonNullable<ParametersDefinition['spec']['downwardAPIChangeTriggeredActions']>;
 
 /** A config file that the sidecar can reload. */
-export interface Reloadable {
+interface Reloadable {
   file: string;
   template: FileTemplate;
   format: NonNullable<RendererEntry['fileFormatConfig']>;

@@ -8,7 +8,7 @@ import { scriptsPath } from './names.ts';
 const RELOADER = '/bin/reloader';
 
 /** What the `toolsSetup` of shell triggers comes to. */
-export interface Tools {
+interface Tools {
   /** The sidecar's image, and the path of its program in it. */
   image: string | undefined;
   reloader: string;

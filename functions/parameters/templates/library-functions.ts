@@ -22,7 +22,7 @@ import type { FetchedObjects } from './fetched-objects.ts';
 const LIBRARY = 'config.kubeblocks.io/go-template-library';
 
 /** A template's text, and whether the operator wrote it. */
-export interface TemplateSource {
+interface TemplateSource {
   text: string;
   trusted: boolean;
 }

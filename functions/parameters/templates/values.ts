@@ -19,7 +19,7 @@ import { networkSettings } from '../../../shared/kubeblocks/component/settings.t
 import { templateVars } from '../../../shared/kubeblocks/component/vars.ts';
 import { fullName } from '../../../shared/kubeblocks/names.ts';
 
-export interface TemplateValues {
+interface TemplateValues {
   /** What a template sees as `$`. */
   root: Record<string, unknown>;
   podSpec: PodSpec;
