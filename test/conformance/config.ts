@@ -1,7 +1,7 @@
 import { type FileSpec, parseConfig } from '../../shared/config-files/index.ts';
 import { sortedJson } from '../../shared/data/json.ts';
 import { LABEL } from '../../shared/kubeblocks/names.ts';
-import { type Case, clusterOf, type Engine, idOf, ofKind } from './data.ts';
+import { type Case, clusterOf, componentsNamed, type Engine, idOf, ofKind } from './data.ts';
 import { differences } from './differences.ts';
 
 /** The comparisons of an engine's definitions, by name. */
@@ -104,9 +104,7 @@ function mergedFiles(recorded: Case, configMap: any): Map<string, FileSpec> {
 }
 
 export function fileSpecOf(recorded: Case, component: string, name: string): FileSpec | undefined {
-  const { compDef } = ofKind(recorded.input, 'Component').find(
-    ({ metadata }) => metadata.labels[LABEL.component] === component,
-  ).spec;
+  const { compDef } = componentsNamed(recorded, component)[0].spec;
   const config = recorded.engine.renderers
     .filter(({ spec }) => spec.componentDef === compDef)
     .flatMap(({ spec }) => spec.configs)

@@ -2,6 +2,7 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { readManifests } from '../../infra/local/crds.ts';
 import { parseYaml } from '../../shared/data/yaml.ts';
+import { LABEL } from '../../shared/kubeblocks/names.ts';
 
 export interface RecordedRequest {
   name: string;
@@ -104,4 +105,11 @@ export function idOf({ kind, metadata }: any): string {
 
 export function clusterOf(recorded: Case): any {
   return ofKind(recorded.input, 'Cluster')[0];
+}
+
+/** The Component with this short name, or the shards of this sharding. */
+export function componentsNamed(recorded: Case, name: string): any[] {
+  return ofKind(recorded.input, 'Component').filter(({ metadata: { labels } }) =>
+    [labels[LABEL.component], labels[LABEL.sharding]].includes(name),
+  );
 }

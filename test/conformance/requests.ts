@@ -2,7 +2,7 @@ import { diffConfig, parseConfig } from '../../shared/config-files/index.ts';
 import { LABEL } from '../../shared/kubeblocks/names.ts';
 import { parameterRequest, type ReloadCall } from '../support/workloads.ts';
 import { fileSpecOf, isRendered, messagesIn } from './config.ts';
-import { type Case, clusterOf, type RecordedRequest } from './data.ts';
+import { type Case, clusterOf, componentsNamed, type RecordedRequest } from './data.ts';
 import { differences } from './differences.ts';
 
 /** The text of every rendered file, by `component/file`. */
@@ -27,8 +27,13 @@ function unquoted(text: string | undefined): string | undefined {
   return text?.replace(/^(["'])(.*)\1$/, '$2');
 }
 
-function holdsValues(recorded: Case, { component, file, set }: RecordedRequest, files: Files): boolean {
-  const parsed = parseConfig(fileSpecOf(recorded, component, file)!, files[`${component}/${file}`] ?? '');
+/** Where a file of the request's component is among `Files`: once for each shard. */
+function pathsOf(recorded: Case, component: string, file: string): string[] {
+  return componentsNamed(recorded, component).map(({ metadata }) => `${metadata.labels[LABEL.component]}/${file}`);
+}
+
+function holdsValues(recorded: Case, { component, file, set }: RecordedRequest, text = ''): boolean {
+  const parsed = parseConfig(fileSpecOf(recorded, component, file)!, text);
   return Object.entries(set).every(([key, value]) => {
     const setting = parsed.get(key);
     return typeof setting?.value === 'number'
@@ -39,7 +44,9 @@ function holdsValues(recorded: Case, { component, file, set }: RecordedRequest, 
 
 /** Whether the request should leave everything as it is: it is refused, or the recorded file has its values. */
 function changesNothing(recorded: Case, request: RecordedRequest): boolean {
-  return !request.allowed || holdsValues(recorded, request, filesIn(recorded.expected));
+  const files = filesIn(recorded.expected);
+  const paths = pathsOf(recorded, request.component, request.file);
+  return !request.allowed || paths.every((path) => holdsValues(recorded, request, files[path]));
 }
 
 /** The verdict, and what became of the files. */
@@ -55,12 +62,12 @@ export function compareMerge(recorded: Case, request: RecordedRequest, status: a
   if (changesNothing(recorded, request)) return differences('unchanged files', before, after);
 
   const changed = Object.keys({ ...before, ...after }).filter((name) => before[name] !== after[name]);
-  const expectedChanges = request.kubeblocks.changed?.map((name) => `${component}/${name}`);
-  const path = `${component}/${file}`;
-  const moved = diffConfig(fileSpecOf(recorded, component, file)!, before[path] ?? '', after[path] ?? '');
-  const found = differences('changed', expectedChanges, changed);
-  if (!holdsValues(recorded, request, after) || moved.length !== Object.keys(set).length) {
-    found.push('the file should gain these values and no others', ...differences(file, before[path], after[path]));
+  const expectedChanges = request.kubeblocks.changed?.flatMap((name) => pathsOf(recorded, component, name));
+  const found = differences('changed', expectedChanges?.sort(), changed.sort());
+  for (const path of pathsOf(recorded, component, file)) {
+    const moved = diffConfig(fileSpecOf(recorded, component, file)!, before[path] ?? '', after[path] ?? '');
+    if (holdsValues(recorded, request, after[path]) && moved.length === Object.keys(set).length) continue;
+    found.push('the file should gain these values and no others', ...differences(path, before[path], after[path]));
   }
   return found;
 }
