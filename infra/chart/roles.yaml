@@ -40,10 +40,13 @@ watch-bridge:
     - apiGroups: [core.oam.dev]
       resources: [applications, componentdefinitions, traitdefinitions, policydefinitions, workflowstepdefinitions]
       verbs: [list, watch]
+    - apiGroups: [coordination.k8s.io]
+      resources: [leases]
+      verbs: [list, watch]
   own:
     - apiGroups: [coordination.k8s.io]
       resources: [leases]
-      verbs: [get, create, update]
+      verbs: [get, list, watch, create, update]
 
 parameters:
   everywhere:
@@ -77,6 +80,7 @@ parameters:
       resources: [deployments]
       verbs: [get, list]
   served:
+    # Some clusters ask for `delete` of whoever changes an object's owners.
     - apiGroups: [""]
       resources: [configmaps]
       verbs: [list, create, patch, delete]
@@ -110,7 +114,7 @@ parameters:
   own:
     - apiGroups: [coordination.k8s.io]
       resources: [leases]
-      verbs: [get, create, update]
+      verbs: [get, list, create, patch]
 
 sidecar:
   everywhere:

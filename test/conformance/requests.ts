@@ -36,6 +36,7 @@ function holdsValues(recorded: Case, { component, file, set }: RecordedRequest, 
   const parsed = parseConfig(fileSpecOf(recorded, component, file)!, text);
   return Object.entries(set).every(([key, value]) => {
     const setting = parsed.get(key);
+    if (typeof setting?.value === 'boolean') return String(setting.value) === value.toLowerCase();
     return typeof setting?.value === 'number'
       ? setting.value === Number(value)
       : unquoted(setting?.text) === unquoted(value);
