@@ -1,15 +1,15 @@
-import type { Json, JsonObject } from '../data/json.ts';
+import { isRecord, type Json, type JsonObject, sameJson } from '../data/json.ts';
 import type { CueValue } from './api.ts';
 import type { Atom } from './data.ts';
 import { ANY, BOOL, BYTES, FLOAT, INT, isAtom, LIST, NULL, NUMBER, STRING, STRUCT, textOf } from './eval/atoms.ts';
 import { Check } from './eval/constraints.ts';
-import { describe } from './eval/describe.ts';
+import { describe, describeCheck } from './eval/describe.ts';
 import { chosen } from './eval/disjunction.ts';
 import { expand } from './eval/expand.ts';
 import { atomToJson, toJson } from './eval/export.ts';
 import { evaluate } from './eval/expression.ts';
 import { patternConjunct, patternLabels } from './eval/fields.ts';
-import { attempt, Problem, unified, Vertex } from './eval/model.ts';
+import { attempt, conjunctOf, Problem, termOf, unified, Vertex } from './eval/model.ts';
 import { isData, type Node } from './eval/node.ts';
 import { nameOf } from './eval/shape.ts';
 import { firstConflict } from './eval/validate.ts';
@@ -56,7 +56,7 @@ const KEYWORDS: Record<string, (operand: Json) => JsonObject> = {
   'struct.MaxFields': (maxProperties) => ({ maxProperties }),
 };
 
-/** The two differ in whose comment describes a reference, and in how they write an open struct. */
+/** The two differ in whose comment describes a reference, and in how they write open structs and alternatives. */
 export type OpenApiDialect = 'kubeblocks' | 'vela';
 
 interface Context {
@@ -147,15 +147,19 @@ function branchesOf(node: Node): Node[] {
 function covers(wide: Node, narrow: Node): boolean {
   if (narrow.atom !== undefined) return wide.admits(narrow.atom);
   if (narrow.kinds & ~wide.kinds || wide.atom !== undefined) return false;
-  if (!narrow.isConcrete) {
-    const merged = expand(unified(wide.vertex, narrow.vertex));
-    return !wide.isConcrete && describe(merged) === describe(narrow);
-  }
-  if (wide.items && !wide.rest && narrow.rest) return false;
-  const both = expand(unified(wide.vertex, narrow.vertex));
-  const data = dataOf(narrow);
+  if (!wide.isConcrete) return wide.checks.every((check) => narrow.checks.some((other) => implies(other, check)));
+  const data = narrow.rest ? undefined : dataOf(narrow);
+  if (data === undefined || narrow.arcs().some(({ presence }) => presence === 'optional')) return false;
+  const both = wide.vertex.sibling([...wide.vertex.conjuncts, conjunctOf(termOf(data))]);
+  both.picks = wide.vertex.picks;
+  return !firstConflict(expand(both)) && sameJson(dataOf(expand(both)), data);
+}
+
+function implies(narrow: Check, wide: Check): boolean {
+  const isSameSide = /^[<>]/.test(wide.name) && narrow.name[0] === wide.name[0];
   return (
-    !firstConflict(both) && data !== undefined && JSON.stringify(dataOf(both))?.length === JSON.stringify(data).length
+    describeCheck(narrow) === describeCheck(wide) ||
+    (isSameSide && narrow.operands.every((limit) => wide.test?.(limit)))
   );
 }
 
@@ -174,10 +178,11 @@ function alternativesOf(node: Node, type: string | undefined, context: Context):
     };
   if (open.length === 1 && constants.length === 0) return { ...schema, ...keywordsOf(only, context) };
   if (open.some(({ kinds, checks }) => kinds === ANY && checks.length === 0)) return schema;
-  const parts = open.map((branch) => {
+  const parts = open.map((branch): JsonObject => {
     const own = TYPES[branch.kinds];
-    return { ...(!type && own && { type: own }), ...keywordsOf(branch, context) };
+    return { ...(!type && own && context.dialect !== 'vela' && { type: own }), ...keywordsOf(branch, context) };
   });
+  if (context.dialect === 'vela') for (const part of parts) moveStructure(part, schema);
   // `oneOf` demands exactly one match, so a branch gives up what a narrower one admits.
   const exclusive = open.map((branch, at): JsonObject => {
     const part = parts[at] ?? {};
@@ -187,6 +192,15 @@ function alternativesOf(node: Node, type: string | undefined, context: Context):
     return Object.keys(part).length === 0 ? not : { allOf: [part, not] };
   });
   return { ...schema, oneOf: constants.length > 0 ? [{ enum: constants }, ...exclusive] : exclusive };
+}
+
+/** vela's schemas are structural: the fields of all alternatives stand together, outside `oneOf`. */
+function moveStructure(part: JsonObject, schema: JsonObject): void {
+  for (const keyword of ['properties', 'additionalProperties']) {
+    const [moved, present] = [part[keyword], schema[keyword]];
+    if (isRecord(moved)) schema[keyword] = isRecord(present) ? { ...moved, ...present } : moved;
+    delete part[keyword];
+  }
 }
 
 function keywordsOf(node: Node, context: Context): JsonObject {

@@ -2,7 +2,7 @@ import type { Json } from '../data/json.ts';
 import type { CompileOptions, CueField, CuePattern, CueValue, Kind, Strictness } from './api.ts';
 import type { CueData, ExactData } from './data.ts';
 import type { CueError, Path } from './errors.ts';
-import { kindNames, STRING } from './eval/atoms.ts';
+import { kindNames, STRING, STRUCT } from './eval/atoms.ts';
 import { Scope } from './eval/closedness.ts';
 import { Check } from './eval/constraints.ts';
 import { describe } from './eval/describe.ts';
@@ -73,8 +73,8 @@ export class LazyValue implements CueValue {
     const found = this.run(() => {
       const node = this.soundNode();
       const child = typeof step === 'number' ? node?.items?.[step] : node?.arc(keyOf(step));
-      // A comprehension that is blocked might have declared it.
-      if (!child && node?.problem) throw node.problem;
+      // A comprehension that is blocked might have declared it, or added to it.
+      if (node?.problem && (!child || node.fields?.isConditional(keyOf(`${step}`)))) throw node.problem;
       return child;
     });
     return found?.presence === 'regular' ? new LazyValue(found).lookup(...rest) : undefined;
@@ -89,9 +89,12 @@ export class LazyValue implements CueValue {
   }
 
   allows(name: string): boolean {
-    return this.run(() =>
-      this.branches().some((node) => node.fields?.allows(keyOf(name)) ?? kindNames(node.kinds).includes('struct')),
-    );
+    const key = keyOf(name);
+    const allowedBy = ({ fields, kinds }: Node) => {
+      if (!fields) return (kinds & STRUCT) !== 0;
+      return this.vertex.definition ? fields.providesFor(key) : fields.allows(key);
+    };
+    return this.run(() => this.branches().some(allowedBy));
   }
 
   fields(): CueField[] {
@@ -197,6 +200,7 @@ export class LazyValue implements CueValue {
     const conjuncts = vertex.conjuncts.map((conjunct) => ({ ...conjunct, scope: closing ?? conjunct.scope }));
     const result = vertex.sibling([...conjuncts, conjunctOf(dataNode(data))]);
     result.declarations = vertex.declarations;
+    result.picks = vertex.picks;
     return result;
   }
 

@@ -44,7 +44,7 @@ interface Context extends Omit<Conjunct, 'expression'> {
 /** Adds a vertex's conjuncts to a node: first all that is spelt out, then whatever needs other values. */
 export class Builder {
   private readonly node: Node;
-  private readonly picks: ReadonlyMap<string, number> | undefined;
+
   private readonly open: OpenDisjunction[] = [];
   private tasks: Tasks | undefined;
   private lists: ListPart[] | undefined;
@@ -55,9 +55,8 @@ export class Builder {
   private hasEmbeddedValue = false;
   private isStale = false;
 
-  constructor(node: Node, picks?: ReadonlyMap<string, number>) {
+  constructor(node: Node) {
     this.node = node;
-    this.picks = picks;
   }
 
   /** Returns the disjunctions that are still to be decided. If there are none, the node is done. */
@@ -234,7 +233,7 @@ export class Builder {
     const count = this.disjunctionCounts.get(place) ?? 0;
     this.disjunctionCounts.set(place, count + 1);
     const key = `${place}.${count}`;
-    const pick = this.picks?.get(key);
+    const pick = this.node.vertex.picks?.get(key);
     const alternative = pick === undefined ? undefined : disjunction.alternatives[pick];
     if (!alternative) this.open.push({ key, disjunction });
     else {
@@ -260,6 +259,7 @@ export class Builder {
 
   private addStruct(shape: Shape, context: Context, origin: 'written' | 'data' | 'yielded' | 'label'): void {
     const { node } = this;
+    spend(3);
     const embeds = shape.hasEmbedding || shape.hasComprehension;
     if (shape.hasDataField || !embeds) {
       node.restrict(STRUCT);

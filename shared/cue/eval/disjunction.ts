@@ -12,7 +12,6 @@ import { firstConflict, presentChildren } from './validate.ts';
 /** A node with alternatives picked for some disjunctions. `isDefault` is undefined while no mark bears on it. */
 interface Branch {
   node: Node;
-  picks: ReadonlyMap<string, number>;
   open: OpenDisjunction[];
   isDefault: boolean | undefined;
 }
@@ -22,7 +21,7 @@ const REASONS_SHOWN = 4;
 /** Finds the branches of a node that survive, and which of them are defaults. */
 export function resolveDisjunctions(node: Node, open: OpenDisjunction[]): void {
   const failures: Problem[] = [];
-  const root: Branch = { node, picks: new Map(), open, isDefault: undefined };
+  const root: Branch = { node, open, isDefault: undefined };
   const branches = decide(node, root, new Set(), failures);
   node.problem = undefined;
   if (branches.length === 0) {
@@ -61,7 +60,7 @@ function cross(base: Node, branches: Branch[], { key, disjunction }: OpenDisjunc
       continue;
     }
     for (const [pick, { isDefault: isMarked }] of disjunction.alternatives.entries()) {
-      const tried = tryBranch(base, new Map(parent.picks).set(key, pick));
+      const tried = tryBranch(base, new Map(parent.node.vertex.picks).set(key, pick));
       if (tried instanceof Problem) failures.push(tried);
       else
         for (const branch of decide(base, tried, alreadyOpen, failures))
@@ -88,13 +87,14 @@ function tryBranch(base: Node, picks: ReadonlyMap<string, number>): Branch | Pro
   const vertex = base.vertex.sibling(base.vertex.conjuncts);
   const node = new Node(vertex);
   const mark = trailMark();
+  vertex.picks = picks;
   vertex.node = node;
   base.trial = node;
-  const open = new Builder(node, picks).build();
+  const open = new Builder(node).build();
   const problem = open.length === 0 ? faultOf(node) : undefined;
   base.trial = undefined;
   if (base.wasReadEarly || node.wasReadEarly || open.length > 0) forgetSince(mark);
-  return problem ?? { node, picks, open, isDefault: undefined };
+  return problem ?? { node, open, isDefault: undefined };
 }
 
 /** CUE also drops a branch if the expression in one of its own fields cannot be worked out. */

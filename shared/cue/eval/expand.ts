@@ -77,8 +77,6 @@ export function concrete(value: Value): Concrete {
     if (node.isConcrete || !node.isDone) return node;
   }
   const at = value.conjuncts.find(({ expression }) => expression.source.text)?.expression;
-  const reason = node.alternatives
-    ? `needs a value, as none of ${describe(node)} is the one default`
-    : `needs a value of ${describe(node)}`;
+  const reason = `needs a value (${describe(node)})`;
   throw new Problem('incomplete', reason, at, value.isAnchored ? value : undefined);
 }

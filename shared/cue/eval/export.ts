@@ -2,10 +2,12 @@ import { escapeLikeGo, type Json } from '../../data/json.ts';
 import type { Atom, ExactData } from '../data.ts';
 import { Decimal } from '../decimal.ts';
 import { CUE_LIMITS, checkLength, spend, spendOnText, tooDeep } from '../limits.ts';
-import { bufferOf, isAtom } from './atoms.ts';
+import { childrenOf, type SyntaxNode } from '../syntax/walk.ts';
+import { bufferOf, isAtom, isText } from './atoms.ts';
 import { concrete } from './expand.ts';
 import { conflict, Problem, type Value, Vertex } from './model.ts';
 import { isData } from './node.ts';
+import { plainSource } from './plain.ts';
 import { nameOf } from './shape.ts';
 import { presentOrThrow } from './validate.ts';
 
@@ -18,15 +20,29 @@ interface Format<T> {
 /** Folds the data in a value, with defaults taken and fields in order. Throws unless all of it is concrete. */
 function exportAs<T>(root: Value, format: Format<T>): T {
   let length = 0;
+  const counted = <Part extends Atom>(part: Part): Part => {
+    if (isText(part)) length += part.length;
+    checkLength(length);
+    return part;
+  };
+  const visitPlain = (node: SyntaxNode): T => {
+    spend();
+    if (node.type === 'literal') return format.atom(counted(node.value));
+    if (node.type !== 'struct') return format.list(childrenOf(node).map(visitPlain));
+    const entries: [string, T][] = [];
+    for (const field of node.declarations) {
+      if (field.type === 'field' && field.label.type === 'name')
+        entries.push([counted(field.label.name), visitPlain(field.value)]);
+    }
+    return format.struct(entries);
+  };
   const visit = (member: Value, depth: number): T => {
     spend();
     if (depth > CUE_LIMITS.nesting) throw tooDeep();
-    const value = concrete(member instanceof Vertex ? presentOrThrow(member) : member);
-    if (isAtom(value)) {
-      if (typeof value === 'string' || value instanceof Uint8Array) length += value.length;
-      checkLength(length);
-      return format.atom(value);
-    }
+    const plain = member instanceof Vertex ? plainSource(presentOrThrow(member)) : undefined;
+    if (plain) return visitPlain(plain);
+    const value = concrete(member);
+    if (isAtom(value)) return format.atom(counted(value));
     if (!value.isDone) {
       value.wasReadEarly = true;
       throw new Problem('cycle', 'the value depends on itself');
@@ -35,9 +51,7 @@ function exportAs<T>(root: Value, format: Format<T>): T {
     const entries: [string, T][] = [];
     for (const arc of value.arcs(true)) {
       if (arc.presence === 'optional' || !isData(arc)) continue;
-      const name = nameOf(`${arc.key}`);
-      length += name.length;
-      entries.push([name, visit(arc, depth + 1)]);
+      entries.push([counted(nameOf(`${arc.key}`)), visit(arc, depth + 1)]);
     }
     return format.struct(entries);
   };

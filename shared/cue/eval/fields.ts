@@ -5,7 +5,7 @@ import { expand } from './expand.ts';
 import { bind, type Conjunct, conflict, conjunctOf, type Environment, type Lineage, termOf, Vertex } from './model.ts';
 import type { Node } from './node.ts';
 import { arrivalOrder, type Slot } from './order.ts';
-import { append, isDataKey, nameOf, type Shape } from './shape.ts';
+import { append, isDataKey, keysSpeltIn, nameOf, type Shape } from './shape.ts';
 
 /** A struct literal as part of one node. */
 export interface Instance {
@@ -97,9 +97,17 @@ export class Fields {
     );
   }
 
+  /** Whether a comprehension spells out the field. */
+  isConditional(key: string): boolean {
+    return this.instances.some(({ shape }) =>
+      shape.computed.some((inner) => inner.type === 'comprehension' && keysSpeltIn(inner.body).includes(key)),
+    );
+  }
+
   /** Whether the field might be allowed if the struct were closed. */
   providesFor(key: string): boolean {
-    if (!isDataKey(key) || this.instances.some(({ shape }) => shape.hasComprehension)) return true;
+    spend(this.instances.length >> 2);
+    if (!isDataKey(key) || this.isConditional(key)) return true;
     return this.providers(key).length > 0 && this.allows(key);
   }
 
@@ -149,19 +157,19 @@ export class Fields {
     }
     const arc = new Vertex([], this.node.vertex, key);
     const declarations: Field[] = [];
-    let optional: Conjunct[] | undefined;
+    const optional: Conjunct[] = [];
     arc.presence = 'optional';
     for (const { shape, environment, scope, lineage } of declaring) {
       for (const field of shape.fields.get(key) ?? []) {
         const conjunct = { expression: field.value, environment, scope, lineage };
         declarations.push(field);
         if (STRENGTH[field.presence] > STRENGTH[arc.presence]) arc.presence = field.presence;
-        if (field.presence !== 'optional') arc.conjuncts.push(conjunct);
-        else optional = optional ? [...optional, conjunct] : [conjunct];
+        (field.presence === 'optional' ? optional : arc.conjuncts).push(conjunct);
       }
     }
     arc.declarations = declarations;
-    if (optional) arc.conjuncts.push(...optional);
+    for (const conjunct of optional) arc.conjuncts.push(conjunct);
+    spend(declarations.length >> 1);
     if (this.hasPatterns) this.addPatterns(arc, key);
     if (this.node.isDone && !this.allows(key)) {
       const refusal = conflict('field not allowed', declarations[0]);

@@ -108,6 +108,8 @@ export class Vertex {
   isAnchored: boolean;
   presence: Presence = 'regular';
   declarations = NO_FIELDS;
+  /** The alternative taken from each disjunction, if this vertex is a branch of one. */
+  picks: ReadonlyMap<string, number> | undefined;
   node: Node | undefined;
 
   constructor(conjuncts: Conjunct[], parent?: Vertex, key?: string | number) {

@@ -3,6 +3,7 @@ import { predeclared, UNSUPPORTED_BUILTINS } from '../stdlib/predeclared.ts';
 import type { Comprehension, CueFile, Declaration, Field, Span } from '../syntax/tree.ts';
 import { childrenOf, type SyntaxNode } from '../syntax/walk.ts';
 import type { Package } from './model.ts';
+import { isPlain } from './plain.ts';
 import { keyOf, type Shape, shapeOf } from './shape.ts';
 
 /** Refuses what CUE refuses before evaluating: unknown names, unused imports and lets, and misplaced marks. */
@@ -51,7 +52,7 @@ class NameChecker {
   }
 
   private visit(node: SyntaxNode): void {
-    if (node.type === 'literal') return;
+    if ((node.type === 'literal' || node.type === 'struct' || node.type === 'list') && isPlain(node)) return;
     if (node.type === 'field') this.visitField(node);
     else if (node.type === 'struct') this.visitStruct(node);
     else if (node.type === 'comprehension') this.visitComprehension(node);

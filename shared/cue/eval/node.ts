@@ -1,3 +1,4 @@
+import { spend } from '../limits.ts';
 import type { Expression } from '../syntax/tree.ts';
 import { isAtom, LIST, STRUCT } from './atoms.ts';
 import type { Builder } from './builder.ts';
@@ -33,6 +34,8 @@ export class Node extends Constraints {
 
   constructor(vertex: Vertex) {
     super();
+    // A node weighs several times what the other steps allocate, and the limit on steps also bounds memory.
+    spend(4);
     this.vertex = vertex;
   }
 
@@ -65,6 +68,7 @@ export class Node extends Constraints {
   arcs(forExport = false): Vertex[] {
     if (!this.fields) return [];
     const keys = this.fields.keys();
+    spend(keys.length >> 2);
     const isSimple = this.slots.inner?.length === 1 && this.fields.instances.length === 1;
     return (forExport && !isSimple ? exportOrder(this.slots, keys) : keys)
       .map((key) => this.arc(key))

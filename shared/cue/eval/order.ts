@@ -50,8 +50,9 @@ export function exportOrder(root: Slot, arrived: string[]): string[] {
   const placed = new Set<string>();
   const isReady = (queue: string[]) => !waits.get(queue.at(-1) ?? '');
   while (queues[0]) {
-    const at = Math.max(0, queues.findIndex(isReady));
-    spend(queues.length >> 5);
+    const ready = queues.findIndex(isReady);
+    spend((ready < 0 ? queues.length : ready) >> 5);
+    const at = Math.max(0, ready);
     const queue = queues[at] ?? [];
     const key = queue.pop() ?? '';
     waits.delete(key);

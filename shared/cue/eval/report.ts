@@ -1,11 +1,14 @@
 import { CueError, type Path } from '../errors.ts';
 import { describe } from './describe.ts';
 import { expand } from './expand.ts';
-import type { Conjunct, Problem, Vertex } from './model.ts';
+import { evaluate } from './expression.ts';
+import { attempt, type Conjunct, type Problem, Vertex } from './model.ts';
 import { isData } from './node.ts';
 import { nameOf } from './shape.ts';
+import { firstConflict } from './validate.ts';
 
 const NAMES_SHOWN = 20;
+const REFERENCES_FOLLOWED = 20;
 
 export function pathOf({ parent, key }: Vertex): Path {
   if (!parent || key === undefined) return [];
@@ -13,7 +16,8 @@ export function pathOf({ parent, key }: Vertex): Path {
 }
 
 /** The error that callers see. `fallback` is the field that they asked about. */
-export function errorFor(problem: Problem, fallback: Vertex): CueError {
+export function errorFor(met: Problem, fallback: Vertex): CueError {
+  const problem = originOf(met, new Set());
   const vertex = problem.vertex ?? fallback;
   const path = pathOf(vertex);
   if (problem.code !== 'conflict') return new CueError('incomplete', problem.reason, problem.at, path);
@@ -34,6 +38,21 @@ export function errorFor(problem: Problem, fallback: Vertex): CueError {
     path,
     allowed === '_|_' || allowed === '_' ? undefined : allowed,
   );
+}
+
+/** A reference repeats the conflicts of its target, which is where the user must look. */
+function originOf(problem: Problem, seen: Set<Vertex>): Problem {
+  const { vertex } = problem;
+  if (!vertex || problem.code !== 'conflict' || seen.size > REFERENCES_FOLLOWED) return problem;
+  for (const { expression, environment, lineage } of vertex.conjuncts) {
+    const isReference = expression.type === 'identifier' || expression.type === 'selector';
+    const target = isReference ? attempt(() => evaluate(expression, environment)) : lineage?.target;
+    if (!(target instanceof Vertex) || !target.isAnchored || seen.has(target)) continue;
+    seen.add(target);
+    const earlier = firstConflict(expand(target));
+    if (earlier?.reason === problem.reason) return originOf(earlier, seen);
+  }
+  return problem;
 }
 
 /** Whether a conjunct says what the field may hold, rather than giving it a value. */

@@ -91,15 +91,12 @@ export function shapeOf({ declarations }: Pick<Struct, 'declarations'>): Shape {
   return shape;
 }
 
-/** Whether a struct literal, or a comprehension or literal within it, spells out the field. */
-export function mayDeclare(struct: Struct, key: string): boolean {
-  const shape = shapeOf(struct);
-  return (
-    shape.fields.has(key) ||
-    shape.computed.some((inner) =>
-      inner.type === 'comprehension'
-        ? mayDeclare(inner.body, key)
-        : inner.type === 'embedding' && inner.expression.type === 'struct' && mayDeclare(inner.expression, key),
-    )
-  );
+/** The fields that a struct literal spells out, itself or in a comprehension or literal that it embeds. */
+export function keysSpeltIn(struct: Struct): string[] {
+  const { fields, computed } = shapeOf(struct);
+  const inner = computed.flatMap((part) => {
+    if (part.type === 'comprehension') return keysSpeltIn(part.body);
+    return part.type === 'embedding' && part.expression.type === 'struct' ? keysSpeltIn(part.expression) : [];
+  });
+  return [...fields.keys(), ...inner];
 }

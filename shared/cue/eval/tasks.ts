@@ -2,7 +2,7 @@ import { spend } from '../limits.ts';
 import type { Expression, Struct } from '../syntax/tree.ts';
 import { Problem } from './model.ts';
 import type { Node } from './node.ts';
-import { mayDeclare, shapeOf } from './shape.ts';
+import { append, keysSpeltIn, shapeOf } from './shape.ts';
 
 /** Priorities, most urgent first. */
 export const REFERENCE = 0;
@@ -13,8 +13,7 @@ export const CYCLIC_REFERENCE = 3;
 interface Task {
   at: Expression;
   run: () => void;
-  /** The body, if this is a comprehension in a struct. */
-  body: Struct | undefined;
+
   isStarted: boolean;
 }
 
@@ -24,14 +23,24 @@ export class Tasks {
   private readonly queues: ({ tasks: Task[]; next: number } | undefined)[] = [];
   private blocked: { task: Task; problem: Problem; successes: number }[] = [];
   private successes = 0;
+  /** The comprehensions that spell out each field. Under no key stand those that may yield others too. */
+  private declarers: Map<string | undefined, Task[]> | undefined;
 
   constructor(node: Node) {
     this.node = node;
   }
 
+  /** `body` is that of a comprehension in a struct. */
   add(priority: number, at: Expression, run: () => void, body?: Struct): void {
     this.queues[priority] ??= { tasks: [], next: 0 };
-    this.queues[priority].tasks.push({ at, run, body, isStarted: false });
+    const task = { at, run, isStarted: false };
+    this.queues[priority].tasks.push(task);
+    if (!body) return;
+    this.declarers ??= new Map();
+    const keys = keysSpeltIn(body);
+    spend(keys.length >> 2);
+    for (const key of keys) append(this.declarers, key, task);
+    if (shapeOf(body).computed.length > 0) append(this.declarers, undefined, task);
   }
 
   /** Runs every task, and those that were blocked again for as long as others succeed. */
@@ -55,21 +64,19 @@ export class Tasks {
 
   /** Runs the comprehensions that spell out the field, and if nothing declares it even then, anything that might. */
   runFor(key: string, isDeclared: () => boolean): void {
-    this.runComprehensions((body) => mayDeclare(body, key));
+    this.runDeclarers(key);
     const runOthers = () => {
       while (!isDeclared() && this.runNext(LABEL));
     };
     runOthers();
-    if (!isDeclared()) this.runComprehensions((body) => shapeOf(body).computed.length > 0);
+    if (!isDeclared()) this.runDeclarers(undefined);
     runOthers();
   }
 
-  private runComprehensions(isWanted: (body: Struct) => boolean): void {
-    const queue = this.queues[COMPREHENSION];
-    for (let at = queue?.next ?? 0; queue && at < queue.tasks.length; at++) {
-      const task = queue.tasks[at];
-      if (at % 16 === 15) spend();
-      if (task?.body && !task.isStarted && isWanted(task.body)) this.run(task);
+  private runDeclarers(key: string | undefined): void {
+    for (let tasks = this.declarers?.get(key); tasks; tasks = this.declarers?.get(key)) {
+      this.declarers?.delete(key);
+      for (const task of tasks) if (!task.isStarted) this.run(task);
     }
   }
 

@@ -7,6 +7,7 @@ import { concrete, expand } from './expand.ts';
 import type { Fields, Instance } from './fields.ts';
 import { attempt, Problem, type Vertex } from './model.ts';
 import { isData, type Node } from './node.ts';
+import { plainSource } from './plain.ts';
 import type { Shape } from './shape.ts';
 
 /** The first conflict in or below a node. The branches of a disjunction were checked when they were found. */
@@ -18,7 +19,7 @@ export function firstConflict(node: Node): Problem | undefined {
   let isSound = false;
   try {
     for (const child of presentChildren(node)) {
-      const problem = firstConflict(expand(child));
+      const problem = plainSource(child) ? undefined : firstConflict(expand(child));
       if (problem) return problem;
     }
     isSound = true;
@@ -83,6 +84,7 @@ export function firstProblem(vertex: Vertex, strictness: Strictness): Problem | 
 }
 
 function firstIncomplete(vertex: Vertex, mustBeConcrete: boolean): Problem | undefined {
+  if (plainSource(vertex) && vertex.presence === 'regular') return undefined;
   const node = expand(vertex);
   if (node.problem) return node.problem;
   if (mustBeConcrete) {

@@ -18,7 +18,7 @@ import { time } from './time.ts';
 import { yaml } from './yaml.ts';
 
 /** Libraries are built on first use, which keeps importing this module cheap. */
-const LIBRARIES: Record<string, () => Library> = {
+export const LIBRARIES: Record<string, () => Library> = {
   'crypto/hmac': hmac,
   'crypto/md5': () => hashes({ Sum: 'md5' }),
   'crypto/sha1': () => hashes({ Sum: 'sha1' }),
