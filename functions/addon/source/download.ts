@@ -1,0 +1,59 @@
+import { Agent, request } from 'undici';
+import { InputError, messageOf } from '../../../shared/data/errors.ts';
+import { ADDON_LIMITS, mebibytes } from '../limits.ts';
+
+export interface RegistryAccess {
+  /** Ends in a slash, and holds no credentials. */
+  url: URL;
+  authorization: string | undefined;
+  insecureSkipTLS: boolean;
+}
+
+const SILENCE_MS = 5000;
+const DOWNLOAD_MS = 30_000;
+const REDIRECTS = [301, 302, 303, 307, 308];
+
+const agents = new Map<boolean, Agent>();
+
+function agent(rejectUnauthorized: boolean): Agent {
+  const connect = { rejectUnauthorized, timeout: SILENCE_MS };
+  const kept = agents.get(rejectUnauthorized) ?? new Agent({ connect, headersTimeout: SILENCE_MS });
+  agents.set(rejectUnauthorized, kept);
+  return kept;
+}
+
+/** Follows redirects by hand: credentials and leave to skip TLS checks hold for the registry's own origin alone. */
+export async function download(start: URL, registry: RegistryAccess, limit: number, stop: AbortSignal) {
+  const signal = AbortSignal.any([stop, AbortSignal.timeout(DOWNLOAD_MS)]);
+  let url = start;
+  try {
+    for (let hop = 0; hop <= ADDON_LIMITS.redirects; hop++) {
+      const isOwn = url.origin === registry.url.origin;
+      const { statusCode, headers, body } = await request(url, {
+        dispatcher: agent(!(isOwn && registry.insecureSkipTLS)),
+        headers: isOwn && registry.authorization ? { authorization: registry.authorization } : {},
+        signal,
+      });
+      if (statusCode === 200) return await readUpTo(body, limit);
+      await body.dump();
+      if (!REDIRECTS.includes(statusCode) || !headers.location) throw new Error(`HTTP ${statusCode}`);
+      url = new URL(String(headers.location), url);
+    }
+    throw new InputError(`more than ${ADDON_LIMITS.redirects} redirects`);
+  } catch (error) {
+    // The query is left out, since that is where signed links keep their token.
+    const message = `${start.origin}${start.pathname}: ${messageOf(error) || 'cannot connect'}`;
+    throw error instanceof InputError ? new InputError(message) : new Error(message);
+  }
+}
+
+async function readUpTo(body: AsyncIterable<Buffer>, limit: number): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of body) {
+    size += chunk.length;
+    if (size > limit) throw new InputError(`over the limit of ${mebibytes(limit)}`);
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
+}
