@@ -75,7 +75,7 @@ async function takeBaseline(config: ConfigPlan, draft: Draft, sync: string | und
   const templates = await renders.sources(draft.applied).then(snapshotOf, (error) => void lastingOutcomeOf(error));
   config.draft = {
     ...draft,
-    baseline: { templates, ...unlistedTriggers(renders.subject, draft.applied.payload), sync },
+    baseline: { templates, ...unlistedTriggers(config), sync },
   };
 }
 

@@ -21,7 +21,7 @@ import { lastingOutcomeOf } from '../../../shared/pipeline/outcome.ts';
 import { readBaseline } from '../config/baseline.ts';
 import type { ConfigPlan, Draft, Problem } from '../config/draft.ts';
 import { appliedItem, normalized } from '../config/item.ts';
-import { payloadOf } from '../config/render-triggers.ts';
+import { declaredTriggers, payloadOf } from '../config/render-triggers.ts';
 import { Renders } from '../config/renders.ts';
 import { type LedgerEntry, readLedger } from '../requests/ledger.ts';
 
@@ -70,16 +70,18 @@ export async function readComponent(
     // A ConfigMap that has outlived its item still knows the user's values.
     const known = stored.find((item) => item.name === name) ?? (object && appliedItem(object));
     const userConfigTemplates = own(customs, name) ?? known?.userConfigTemplates;
+    const triggers = declaredTriggers(engine, name);
     const item = normalized({
       ...known,
       name,
       configSpec,
-      payload: payloadOf(subject, engine, name),
+      payload: payloadOf(subject, triggers),
       userConfigTemplates,
     });
     const config = {
       name,
       rules: templateRules(engine, name),
+      triggers,
       renders,
       item,
       live: object && RenderedConfig.of(object),

@@ -17,7 +17,7 @@ const baselineSchema = z.object({
   /** Requested storage by claim name. */
   volumes: z.record(z.string(), z.union([z.string(), z.number()])).optional(),
   /** The Components of its sharding, where that is a trigger. */
-  shards: z.array(z.string()).optional(),
+  shards: z.object({ names: z.array(z.string()), replicas: z.number() }).optional(),
   /** The last sync request that was handled. */
   sync: z.string().optional(),
 });

@@ -28,6 +28,8 @@ export type Problem = Extract<Outcome, { kind: 'waiting' | 'refused' }>;
 export interface ConfigPlan {
   readonly name: string;
   readonly rules: TemplateRules;
+  /** The `reRenderResourceTypes` of its files. */
+  readonly triggers: ReadonlySet<string>;
   readonly renders: Renders;
   /** Undefined before the first render. */
   live: RenderedConfig | undefined;

@@ -23,7 +23,7 @@ export async function firstDraft(plan: ConfigPlan, inherited: boolean, sync: str
   const { rules, renders, item } = plan;
   const sources = await renders.sources(item);
   const rendered = await renders.checkedFiles(rules, sources, item);
-  const baseline = { templates: snapshotOf(sources), ...unlistedTriggers(renders.subject, item.payload), sync };
+  const baseline = { templates: snapshotOf(sources), ...unlistedTriggers(plan), sync };
   const draft = {
     data: rendered,
     applied: { ...item, configFileParams: undefined },

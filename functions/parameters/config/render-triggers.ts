@@ -9,6 +9,7 @@ import { LABEL } from '../../../shared/kubeblocks/names.ts';
 import type { Item } from '../../../shared/kubeblocks/parameter-kinds.ts';
 import { Waiting } from '../../../shared/pipeline/outcome.ts';
 import type { Baseline } from './baseline.ts';
+import type { ConfigPlan } from './draft.ts';
 
 type Payload = Item['payload'];
 
@@ -32,16 +33,20 @@ function shardsOf({ component, siblings }: Subject): Component[] {
   return siblings.filter((sibling) => shardingNameOf(sibling) === shardingNameOf(component) && !isDeleting(sibling));
 }
 
-/** The present value of each trigger that a template's files declare. */
-export function payloadOf(subject: Subject, engine: Engine, template: string): Payload {
-  const declared = new Set(
-    engine.files.flatMap((file) => (file.templateName === template ? (file.reRenderResourceTypes ?? []) : [])),
-  );
+/** The `reRenderResourceTypes` of a template's files. */
+export function declaredTriggers({ files }: Engine, template: string): ReadonlySet<string> {
+  return new Set(files.flatMap((file) => (file.templateName === template ? (file.reRenderResourceTypes ?? []) : [])));
+}
+
+/** The present value of each declared trigger, as KubeBlocks writes it: any other would re-render at a hand-back. */
+export function payloadOf(subject: Subject, declared: ReadonlySet<string>): Payload {
   const { resources, replicas = 1, tlsConfig } = subject.component.spec;
   const [limits, requests] = [resources?.limits, resources?.requests].map((side) =>
     side && Object.keys(side).length > 0 ? side : null,
   );
-  const sharding = declared.has('shardingHScale') ? shardingOf(subject) : undefined;
+  // KubeBlocks stops at an unset `tls`. The baseline follows the shards all the same.
+  const listsShards = declared.has('shardingHScale') && (!declared.has('tls') || tlsConfig);
+  const sharding = listsShards ? shardingOf(subject) : undefined;
   return {
     ...(declared.has('vscale') && (limits || requests) && { componentResource: { limits, requests } }),
     ...(declared.has('hscale') && { replicas }),
@@ -52,20 +57,24 @@ export function payloadOf(subject: Subject, engine: Engine, template: string): P
   };
 }
 
-/** The triggers that a baseline keeps, because a payload does not. */
-export function unlistedTriggers(subject: Subject, payload: Payload): Pick<Baseline, 'volumes' | 'shards'> {
-  const sizes = (subject.component.spec.volumeClaimTemplates ?? []).flatMap(({ name, spec }) => {
+export function volumesOf({ component }: Subject): Baseline['volumes'] {
+  const sizes = (component.spec.volumeClaimTemplates ?? []).flatMap(({ name, spec }) => {
     const storage = spec?.resources?.requests?.storage;
     return storage === undefined ? [] : [[name, storage] as const];
   });
-  return {
-    volumes: sizes.length > 0 ? Object.fromEntries(sizes) : undefined,
-    shards: payload?.sharding
-      ? shardsOf(subject)
-          .map(({ metadata }) => metadata.name)
-          .sort(compareText)
-      : undefined,
+  return sizes.length > 0 ? Object.fromEntries(sizes) : undefined;
+}
+
+/** The triggers that a baseline keeps, because a payload does not. */
+export function unlistedTriggers({ renders: { subject }, triggers }: ConfigPlan): Pick<Baseline, 'volumes' | 'shards'> {
+  const sharding = triggers.has('shardingHScale') ? shardingOf(subject) : undefined;
+  const shards = sharding && {
+    names: shardsOf(subject)
+      .map(({ metadata }) => metadata.name)
+      .sort(compareText),
+    replicas: sharding.template.replicas ?? 1,
   };
+  return { volumes: volumesOf(subject), shards };
 }
 
 /** A Cluster changes before its shards do. Rendering in between would move the same settings twice. */
@@ -81,7 +90,7 @@ export function waitForShards(subject: Subject): void {
 
 /** The subject with its claims at earlier sizes. */
 export function withVolumes(subject: Subject, volumes: Baseline['volumes']): Subject {
-  if (sameJson(volumes, unlistedTriggers(subject, undefined).volumes)) return subject;
+  if (sameJson(volumes, volumesOf(subject))) return subject;
   const volumeClaimTemplates = subject.component.spec.volumeClaimTemplates?.map((claim) => {
     const requests = claim.spec?.resources?.requests;
     const storage = volumes?.[claim.name];
@@ -95,19 +104,14 @@ export function withVolumes(subject: Subject, volumes: Baseline['volumes']): Sub
 }
 
 /** The subject as it was when its triggers had the earlier values. */
-export function withPayload(
-  subject: Subject,
-  earlier: Payload,
-  present: Payload,
-  shardNames: Baseline['shards'],
-): Subject {
+export function withPayload(subject: Subject, earlier: Payload, present: Payload, shards: Baseline['shards']): Subject {
   const { componentResource, replicas, tls, sharding } = payloadSchema.safeParse(earlier ?? {}).data ?? {};
   const differs = (key: string) => !sameJson(earlier?.[key], present?.[key]);
   const resources = {
     limits: componentResource?.limits ?? undefined,
     requests: componentResource?.requests ?? undefined,
   };
-  const count = (differs('replicas') ? replicas : undefined) ?? (differs('sharding') ? sharding?.replicas : undefined);
+  const count = (differs('replicas') ? replicas : undefined) ?? sharding?.replicas ?? shards?.replicas;
   const common = {
     ...(differs('componentResource') && { resources }),
     ...(count !== undefined && { replicas: count }),
@@ -117,7 +121,7 @@ export function withPayload(
     { ...common, ...(differs('tls') && { tlsConfig: tls }) },
     { ...common, ...(differs('tls') && { tls: tls?.enable, issuer: tls?.issuer }) },
   );
-  return sharding && shardNames ? withShards(before, sharding.shards, shardNames) : before;
+  return shards ? withShards(before, sharding?.shards ?? shards.names.length, shards.names) : before;
 }
 
 /** Changes the Component, the shards that share its template, and what the Cluster declares for them. */

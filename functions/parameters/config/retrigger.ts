@@ -13,7 +13,7 @@ import { type Sources, snapshotOf, sourcesIn } from './baseline.ts';
 import type { ConfigPlan, Draft } from './draft.ts';
 import { changesTowards, handEditTest } from './drift.ts';
 import { checkAuthored, withOverrides } from './overrides.ts';
-import { unlistedTriggers, waitForShards, withPayload, withVolumes } from './render-triggers.ts';
+import { unlistedTriggers, volumesOf, waitForShards, withPayload, withVolumes } from './render-triggers.ts';
 
 /** The templates that the live files came from. */
 export async function baselineSources({ renders }: ConfigPlan, { baseline, applied }: Draft): Promise<Sources> {
@@ -61,10 +61,10 @@ export async function withTriggers(plan: ConfigPlan, draft: Draft, { payload, co
   const { rules, renders } = plan;
   const { applied, baseline } = draft;
   const item = { ...applied, payload, configSpec };
-  const { shards, volumes } = unlistedTriggers(renders.subject, payload);
+  const { shards, volumes } = unlistedTriggers(plan);
   const shardsMoved = !!baseline && !sameJson(baseline.shards, shards);
   if (sameJson(applied.payload, payload) && !shardsMoved) return { ...draft, applied: item };
-  if (payload?.sharding) waitForShards(renders.subject);
+  if (shards) waitForShards(renders.subject);
 
   const sources = await baselineSources(plan, draft);
   const now = withVolumes(renders.subject, baseline ? baseline.volumes : volumes);
@@ -93,7 +93,7 @@ export async function withDiskGrowth(plan: ConfigPlan, draft: Draft): Promise<Dr
     cause: 'A larger disk',
     accepts: (change) => isReloadable(rules, change),
   });
-  return { ...next, baseline: { ...baseline, volumes: unlistedTriggers(renders.subject, undefined).volumes } };
+  return { ...next, baseline: { ...baseline, volumes: volumesOf(renders.subject) } };
 }
 
 /** A new custom template is the user's word on its settings, so it goes over hand edits of those. */
