@@ -3,6 +3,7 @@ import { differences } from './differences.ts';
 
 const YAML_FILES = ['config-manager.yaml', 'reload.yaml'];
 const MANAGER = 'config-manager';
+const USUAL_PORT = 9901;
 
 /** How the objects of a case's namespace differ from its sidecar recording. */
 export function compareSidecar(expected: object[], actual: object[]): string[] {
@@ -17,7 +18,10 @@ export function compareSidecar(expected: object[], actual: object[]): string[] {
     const fragment = object.data?.['fragment.yaml'];
     return [object.metadata.name, fragment ? parseYaml(fragment, 'fragment.yaml') : comparable(object)];
   });
-  for (const [name, fragment] of found) fillBorrowedImages(fragment, name, expected);
+  for (const [name, fragment] of found) {
+    fillBorrowedImages(fragment, name, expected);
+    if ((wanted[name] as any)?.containers?.[0].ports[0].containerPort === USUAL_PORT) restoreUsualPort(fragment);
+  }
   return differences('ConfigMap', wanted, Object.fromEntries(found));
 }
 
@@ -33,6 +37,15 @@ function fillBorrowedImages({ containers = [], initContainers = [] }: any, name:
     (container: any) => container.name === containers[1]?.name,
   );
   for (const tool of initContainers) tool.image ??= lender?.image;
+}
+
+/** A live run sets the port to that of its stand-in sidecars. The flag must still agree with the container's port. */
+function restoreUsualPort({ containers: [manager] = [] }: any): void {
+  const port = manager?.ports?.[0];
+  if (!port) return;
+  const flag = manager.args.indexOf('--tcp') + 1;
+  manager.args[flag] = manager.args[flag] === String(port.containerPort) ? String(USUAL_PORT) : 'not the port';
+  port.containerPort = USUAL_PORT;
 }
 
 function comparable({ metadata, data = {} }: any) {
