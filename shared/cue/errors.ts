@@ -4,7 +4,7 @@ import type { Span } from './syntax/tree.ts';
 export type Path = readonly (string | number)[];
 
 /** `incomplete` means that more data could still mend it; nothing can mend a `conflict`. */
-export type ErrorCode = 'syntax' | 'conflict' | 'incomplete';
+type ErrorCode = 'syntax' | 'conflict' | 'incomplete';
 
 export class CueError extends InputError {
   override name = 'CueError';

@@ -57,7 +57,7 @@ const KEYWORDS: Record<string, (operand: Json) => JsonObject> = {
 };
 
 /** The two differ in whose comment describes a reference, and in how they write open structs and alternatives. */
-export type OpenApiDialect = 'kubeblocks' | 'vela';
+type OpenApiDialect = 'kubeblocks' | 'vela';
 
 interface Context {
   dialect: OpenApiDialect;

@@ -17,7 +17,7 @@ const compiled = new LRUCache<string, RE2JS>({
   sizeCalculation: (regex) => Math.max(1, regex.programSize()),
 });
 
-/** Compiles a pattern in Go's syntax. To run it on users' text, take it from `regexFor` instead. */
+/** Compiles a pattern in Go's syntax. Searches of users' text go through the functions below, which bound their cost. */
 export function compileRegex(pattern: string): RE2JS {
   const cached = compiled.get(pattern);
   if (cached) return cached;
@@ -37,7 +37,7 @@ export function compileRegex(pattern: string): RE2JS {
 }
 
 /** The compiled pattern, once it is known that one search of `text` stays within the limit. */
-export function regexFor(pattern: string, text: string): RE2JS {
+function regexFor(pattern: string, text: string): RE2JS {
   const regex = compileRegex(pattern);
   if (regex.programSize() * text.length > REGEX_LIMITS.matchCost) throw tooCostly(text);
   return regex;

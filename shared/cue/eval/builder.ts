@@ -1,6 +1,4 @@
-import { Decimal } from '../decimal.ts';
 import { spend } from '../limits.ts';
-import { fieldNode } from '../syntax/build.ts';
 import type { Comprehension, Disjunction, Expression, Field, List, Struct } from '../syntax/tree.ts';
 import { ANY, isAtom, LIST, STRUCT } from './atoms.ts';
 import { Scope } from './closedness.ts';
@@ -9,6 +7,7 @@ import { describeCheck } from './describe.ts';
 import { forgetSince, trailMark } from './expand.ts';
 import { closedArgument, evaluate, labelOf, yields } from './expression.ts';
 import { Fields } from './fields.ts';
+import { listOfData, numberOfData, shapeOfData } from './from-data.ts';
 import { elementsOf, joinLists, type ListPart } from './lists.ts';
 import {
   attempt,
@@ -19,7 +18,6 @@ import {
   type Environment,
   type Lineage,
   Problem,
-  termOf,
   Vertex,
 } from './model.ts';
 import type { Node } from './node.ts';
@@ -170,23 +168,9 @@ export class Builder {
     } else if (isAtom(datum)) {
       this.ground(context);
       node.addAtom(datum);
-    } else if (typeof datum === 'number') {
-      const number = Number.isInteger(datum) ? BigInt(datum) : Decimal.parse(`${datum}`);
-      this.addDatum(number ?? conflict(`${datum} is not a number that CUE can hold`), at, context);
-    } else if (Array.isArray(datum)) {
-      const { source, start, end } = at;
-      this.addList(
-        { type: 'list', source, start, end, elements: datum.map((item) => termOf(item, at)), rest: undefined },
-        context,
-      );
-    } else {
-      const entries: [string, Datum | undefined][] = datum instanceof Map ? [...datum] : Object.entries(datum);
-      spend(entries.length);
-      const fields = entries.flatMap(([name, value]) =>
-        value === undefined ? [] : [fieldNode(name, termOf(value, at), true)],
-      );
-      this.addStruct(new Shape(fields), context, 'data');
-    }
+    } else if (typeof datum === 'number') this.addDatum(numberOfData(datum), at, context);
+    else if (Array.isArray(datum)) this.addList(listOfData(datum, at), context);
+    else this.addStruct(shapeOfData(datum, at), context, 'data');
   }
 
   private ground({ lineage }: Context): void {

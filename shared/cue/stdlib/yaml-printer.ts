@@ -5,7 +5,7 @@ import { spendOnText } from '../limits.ts';
 /** Text that some YAML reader would take for a boolean, null, number or date. */
 const NOT_TEXT = [
   /^(?:|~|null|Null|NULL|[yYnNtTfF]|yes|Yes|YES|no|No|NO|true|True|TRUE|false|False|FALSE|on|On|ON|off|Off|OFF|[-+]?\.(?:inf|Inf|INF)|\.(?:nan|NaN|NAN|Nan))$/,
-  /^[-+0-9:. \t]+[-:tT][-+0-9:. \t]*[zZ]?$|^0x[a-fA-F0-9]+$/,
+  /^[-+\d:. \t](?:[-+\d:. \t]*[tT]|[+\d. \t]*[-:])[-+\d:. \t]+[zZ]?$/,
 ];
 const NUMBER = /^[-+]?(?:0[xX][\da-fA-F]+|0[oO][0-7]+|0[bB][01]+|(?:\.\d+|\d+(?:\.\d*)?)(?:[eE][-+]?\d+)?)$/;
 const UNPRINTABLE = /[^\t\n -~\u00a0-\u2027\u202a-\ud7ff\ue000-\ufefe\uff00-\ufffd]/u;
