@@ -16,7 +16,7 @@ export function contentOf(object: KubeObject): Content {
   const { apiVersion: _apiVersion, kind: _kind, metadata: _metadata, status: _status, ...content } = object;
   if (isKind(object, SECRET)) return secretContent(content);
   if (isKind(object, APPLICATION)) return { spec: withStepNames((object as Application).spec) };
-  return definitionKindOf(object) ? withTerraformDefaults(content) : content;
+  return definitionKindOf(object) ? withTerraformDefaults(withoutNulls(content)) : content;
 }
 
 export function sealOf(object: KubeObject): string {
@@ -71,6 +71,10 @@ function withStepNames(spec: Application['spec']): Application['spec'] {
 export function schematicOf(object: Content, type: 'cue' | 'terraform'): Content | undefined {
   const schematic = isRecord(object.spec) && object.spec.schematic;
   return isRecord(schematic) && isRecord(schematic[type]) ? schematic[type] : undefined;
+}
+
+function withoutNulls(content: Content): Content {
+  return applyMergePatch({}, content) as Content;
 }
 
 function withTerraformDefaults(content: Content): Content {

@@ -53,7 +53,7 @@ export function packageOf(contents: Iterable<readonly [path: string, bytes: Uint
   }
   return {
     digest: `sha256:${hash('sha256', files.map(({ path, text }) => `${path}\0${text.length}\0${text}`).join(''))}`,
-    metadata: parseMetadata(metadata.text, metadata.path),
+    metadata: parseMetadata(metadata),
     template: named('template.cue') ?? named('template.yaml'),
     parameter: named('parameter.cue') ?? named('resources/parameter.cue'),
     notes: named('NOTES.cue'),

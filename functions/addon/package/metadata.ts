@@ -1,8 +1,9 @@
 import { boolYaml11Tag, FAILSAFE_SCHEMA, mergeTag, nullCoreTag } from 'js-yaml';
 import { InputError, within } from '../../../shared/data/errors.ts';
 import type { JsonObject } from '../../../shared/data/json.ts';
-import { parseYaml } from '../../../shared/data/yaml.ts';
 import { type Fields, throughGoType } from '../go-types.ts';
+import { documentIn } from './go-yaml.ts';
+import type { PackageFile } from './layout.ts';
 
 export type Requirements = { vela?: string; kubernetes?: string };
 export type Dependency = { name: string; version?: string };
@@ -37,9 +38,9 @@ export const NUMBERS_AS_TEXT = FAILSAFE_SCHEMA.withTags(nullCoreTag, boolYaml11T
 
 const ADDON_NAME = /^[a-z0-9]([a-z0-9.-]{0,61}[a-z0-9])?$/;
 
-export function parseMetadata(text: string, file: string): AddonMetadata {
-  const document = parseYaml(text, file, { schema: NUMBERS_AS_TEXT, lastKeyWins: true });
-  return within(file, () => {
+export function parseMetadata(file: PackageFile): AddonMetadata {
+  const document = documentIn(file, { schema: NUMBERS_AS_TEXT });
+  return within(file.path, () => {
     const metadata = throughGoType(METADATA, document, '') as AddonMetadata;
     checkName(metadata.name, 'name');
     for (const [at, { name }] of (metadata.dependencies ?? []).entries()) checkName(name, `dependencies[${at}].name`);

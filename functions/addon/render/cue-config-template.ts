@@ -34,7 +34,7 @@ export function renderConfigTemplate({ path, text }: PackageFile): KubeObject {
     },
     {
       template,
-      schema: printYaml(titled(openApiSchema(parameter)), { sortKeys: true }),
+      schema: printYaml(titled(openApiSchema(parameter, 'vela')), { sortKeys: true }),
       'expanded-writer': printYaml({ nacos: nacosWriter(value.lookup('template', 'nacos')) }, { sortKeys: true }),
     },
   );

@@ -69,13 +69,20 @@ function definitionOf(name: string, given: Record<string, unknown>, template: st
     key in given ? [[`definition.oam.dev/${key}`, given[key] ?? '']] : [],
   );
   const annotations = { ...Object.fromEntries(described), ...prefixed(header.annotations) };
-  const { schematic, ...attributes } = header.attributes ?? {};
+  const { schematic, ...attributes } = withEmptyListsAsNull(header.attributes ?? {}) as Record<string, unknown>;
   return {
     apiVersion: kind.apiVersion,
     kind: kind.kind,
     metadata: { name, labels: prefixed(header.labels), annotations },
     spec: { ...attributes, schematic: applyMergePatch(isRecord(schematic) ? schematic : {}, { cue: { template } }) },
   };
+}
+
+/** KubeVela's reading of a header, which the API server then drops as it drops any null. */
+function withEmptyListsAsNull(value: unknown): unknown {
+  if (Array.isArray(value)) return value.length > 0 ? value.map(withEmptyListsAsNull) : null;
+  if (!isRecord(value)) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, withEmptyListsAsNull(item)]));
 }
 
 function prefixed(texts: Texts = {}): Texts {

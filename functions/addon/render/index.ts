@@ -1,10 +1,10 @@
 import { posix } from 'node:path';
 import { InputError } from '../../../shared/data/errors.ts';
 import { goJson } from '../../../shared/data/json.ts';
-import { parseYaml } from '../../../shared/data/yaml.ts';
 import type { KubeObject } from '../../../shared/kube/objects.ts';
 import type { Args } from '../args.ts';
 import { type Application, DEFINITION_KINDS, definitionKindOf } from '../kinds.ts';
+import { documentIn } from '../package/go-yaml.ts';
 import { type AddonPackage, isCue, type PackageFile } from '../package/layout.ts';
 import { renderApplication } from './application.ts';
 import { configMap, withMetadata, writable, yamlObjects } from './objects.ts';
@@ -65,9 +65,9 @@ function checkDefinition(object: KubeObject, path: string): void {
   throw new InputError(`${path}: kind: found ${object.kind} of ${object.apiVersion}; allowed: ${allowed}`);
 }
 
-function uiSchema({ path, text }: PackageFile): KubeObject {
-  const [name = ''] = posix.basename(path).split('.');
-  return configMap({ name }, { 'ui-schema': goJson(parseYaml(text, path, { lastKeyWins: true })) });
+function uiSchema(file: PackageFile): KubeObject {
+  const [name = ''] = posix.basename(file.path).split('.');
+  return configMap({ name }, { 'ui-schema': goJson(documentIn(file)) });
 }
 
 function isBound({ metadata: { annotations } }: KubeObject, components: ReadonlySet<string | undefined>): boolean {

@@ -1,20 +1,19 @@
 import { InputError, within } from '../../../shared/data/errors.ts';
 import { isRecord } from '../../../shared/data/json.ts';
-import { parseYamlDocuments } from '../../../shared/data/yaml.ts';
 import { CONFIG_MAP } from '../../../shared/kube/core-kinds.ts';
 import { conforming, type KubeObject, type Metadata, objectSchema } from '../../../shared/kube/objects.ts';
 import { throughGoType } from '../go-types.ts';
+import { documentsIn } from '../package/go-yaml.ts';
 import type { PackageFile } from '../package/layout.ts';
 import { LABELLED } from './shapes.ts';
 
 /** Every object in a YAML file, with a `List` standing for its items. */
-export function yamlObjects({ path, text }: PackageFile): Record<string, unknown>[] {
-  return parseYamlDocuments(text, path, { lastKeyWins: true }).flatMap((document, at) => {
-    if (document === null) return [];
+export function yamlObjects(file: PackageFile): Record<string, unknown>[] {
+  return documentsIn(file).flatMap((document, at) => {
     const items: unknown[] =
       isRecord(document) && document.kind === 'List' && Array.isArray(document.items) ? document.items : [document];
     if (items.every((item): item is Record<string, unknown> => isRecord(item) && !!item.kind)) return items;
-    throw new InputError(`${path}: document ${at + 1} has no kind; allowed: Kubernetes objects`);
+    throw new InputError(`${file.path}: document ${at + 1} has no kind; allowed: Kubernetes objects`);
   });
 }
 
