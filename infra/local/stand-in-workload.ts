@@ -1,3 +1,4 @@
+import { randomInt } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { sameJson } from '../../shared/data/json.ts';
 import { POD } from '../../shared/kube/core-kinds.ts';
@@ -10,15 +11,17 @@ import type { StandInSidecars } from './stand-in-sidecars.ts';
 export interface WorkloadOptions {
   /** Made to listen at each pod's address. */
   sidecars?: StandInSidecars;
-  /** The address of the pod with this ordinal. By default each pod has its own, in 127.1.0.0/16. */
+  /** The address of the pod with this ordinal. By default each pod has its own on loopback. */
   address?: (ordinal: number) => string;
 }
 
+/** Keeps apart the pods of processes that use one port. */
+const NETWORK = `127.${randomInt(2, 255)}`;
 let addressesGiven = 0;
 
 function nextAddress(): string {
   const number = addressesGiven++;
-  return `127.1.${Math.floor(number / 250)}.${(number % 250) + 1}`;
+  return `${NETWORK}.${Math.floor(number / 250)}.${(number % 250) + 1}`;
 }
 
 /** Does for one InstanceSet what KubeBlocks' controller and a kubelet would: it has ready pods, and replaces them. */

@@ -19,6 +19,7 @@ import { compareEdit, editObjects, editRequests } from './edits.ts';
 import { hasEnded, LiveCopy, PATIENCE, placeable } from './live-copy.ts';
 import { guarded, type Report, type Suite } from './suite.ts';
 
+const RECORDED_SIDECAR_PORT = 9901;
 const AT_ONCE = 8;
 /** A server on which nothing has changed for this long will not get any closer to the recordings. */
 const STALLED_AFTER = 10_000;
@@ -31,7 +32,7 @@ async function inParallel<T>(items: T[], work: (item: T, at: number) => Promise<
 /** Runs `sluice run` on a real API server with the real CRDs. Its output is saved to `logFile`, if one is named. */
 export async function runLive(suite: Suite, report: Report, logFile?: string): Promise<void> {
   const cluster = await startCluster({ crds: readManifests(join(suite.root, 'crds.yaml')), audit: false });
-  const sidecars = await StandInSidecars.start();
+  const sidecars = await StandInSidecars.start(RECORDED_SIDECAR_PORT);
   const sluice = await cluster.runSluice(['--only', 'watch-bridge,parameters,sidecar,rollout'], { env: sidecars.env });
   const ended = sluice.ended.then(() => Promise.reject(new Error(`sluice run ended:\n${sluice.logs.slice(-3000)}`)));
   try {
