@@ -20,6 +20,9 @@ watch-bridge:
     - apiGroups: [sluice.dev]
       resources: [velaaddons]
       verbs: [list, watch]
+    - apiGroups: [cluster.open-cluster-management.io]
+      resources: [managedclusters]
+      verbs: [list, watch]
   readable:
     # It asks for no more than the metadata of Secrets, but RBAC cannot say so.
     - apiGroups: [""]

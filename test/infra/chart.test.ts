@@ -1,6 +1,8 @@
 import { describe, expect, test } from 'vitest';
+import { TRIGGERS } from '../../cli/pipeline/parts.ts';
 import { planRun } from '../../cli/pipeline/plan.ts';
 import manifest from '../../package.json' with { type: 'json' };
+import { resourceOf } from '../../shared/kube/objects.ts';
 import { CHART, environmentOf, helm, renderChart, withQueues } from './chart.ts';
 
 const functions = withQueues((name) => `https://sqs.eu-west-1.amazonaws.com/111122223333/sluice-${name}.fifo`);
@@ -14,6 +16,18 @@ async function plansOf(values: object) {
 
 test('the chart passes helm lint', async () => {
   expect(await helm(['lint', '--strict', CHART])).toContain('0 chart(s) failed');
+});
+
+test('the bridge may watch what the triggers name, and CRDs, and nothing else', async () => {
+  const triggers = await Promise.all(Object.values(TRIGGERS).map(async (load) => (await load()).triggers));
+  const watched = ofKind(await renderChart({}), 'ClusterRole')
+    .filter(({ metadata }) => metadata.name.includes(':watch-bridge:'))
+    .flatMap(({ rules }) => rules.filter(({ verbs }: any) => verbs.includes('list') && verbs.includes('watch')))
+    .flatMap(({ apiGroups: [group], resources }) =>
+      resources.map((name: string) => (group ? `${name}.${group}` : name)),
+    );
+  const named = triggers.flat().map(({ kind }) => resourceOf(kind));
+  expect(new Set(watched)).toEqual(new Set([...named, 'customresourcedefinitions.apiextensions.k8s.io']));
 });
 
 describe('modes', () => {
