@@ -1,5 +1,6 @@
 import { isIPv6 } from 'node:net';
 import { BinaryReader, BinaryWriter, WireType } from '@bufbuild/protobuf/wire';
+import { shortened } from '../../shared/kube/conditions.ts';
 
 export interface ReloadRequest {
   template: string;
@@ -13,6 +14,9 @@ export interface SidecarAddress {
   ip: string;
   port: number;
 }
+
+/** An engine's words end up in annotations and statuses. */
+const LONGEST_MESSAGE = 1000;
 
 const METHOD = '/proto.Reconfigure/OnlineUpgradeParams';
 
@@ -35,6 +39,10 @@ function decodeErrorMessage(bytes: Buffer): string {
   return '';
 }
 
+function refusal(message: string): ReloadReply {
+  return { kind: 'refused', message: shortened(message.trim(), LONGEST_MESSAGE) };
+}
+
 /** One call to a pod's config-manager. */
 export async function callSidecar(
   { ip, port }: SidecarAddress,
@@ -42,7 +50,7 @@ export async function callSidecar(
   timeoutMs: number,
   signal: AbortSignal,
 ): Promise<ReloadReply> {
-  const { Client, credentials, status } = await import('@grpc/grpc-js');
+  const { Client, credentials, status } = (await import('@grpc/grpc-js')).default;
   signal.throwIfAborted();
   // The scheme skips name resolution. A pool of its own keeps one failure's back-off from failing the next call.
   const client = new Client(isIPv6(ip) ? `ipv6:[${ip}]:${port}` : `ipv4:${ip}:${port}`, credentials.createInsecure(), {
@@ -62,14 +70,11 @@ export async function callSidecar(
       { deadline },
       (error, message) => {
         signal.removeEventListener('abort', cancel);
-        if (!error) return resolve(message ? { kind: 'refused', message } : { kind: 'taken' });
+        if (!error) return resolve(message ? refusal(message) : { kind: 'taken' });
         const transient =
           signal.aborted || error.code === status.UNAVAILABLE || error.code === status.DEADLINE_EXCEEDED;
-        resolve(
-          transient
-            ? { kind: 'unreachable', message: `${status[error.code]}: ${error.details}` }
-            : { kind: 'refused', message: error.details || error.message },
-        );
+        if (transient) resolve({ kind: 'unreachable', message: `${status[error.code]}: ${error.details}` });
+        else resolve(refusal(error.details || error.message));
       },
     );
     signal.addEventListener('abort', cancel);

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { toDotPath } from 'zod/v4/core';
 import { InputError } from '../data/errors.ts';
 
 export const textMapSchema = z.record(z.string(), z.string());
@@ -85,7 +86,7 @@ export function conforming<T>(schema: z.ZodType<T>, value: unknown, place: strin
   const result = schema.safeParse(value);
   if (result.success) return value as T;
   const problems = result.error.issues.slice(0, 5).map(({ path, message }) => {
-    return path.length > 0 ? `${z.core.toDotPath(path)}: ${message}` : message;
+    return path.length > 0 ? `${toDotPath(path)}: ${message}` : message;
   });
   throw new InputError(`${place}: ${problems.join('; ')}`);
 }

@@ -173,7 +173,11 @@ export class Session {
   #typed<T extends KubeObject>(kind: Kind<T>, object: KubeObject): T {
     if (resourceOf(kind) === SECRET.plural) {
       const secret = checked(SECRET, object);
-      for (const key of Object.keys(secret.data ?? {})) this.secrets.add(secretText(secret, key) ?? '');
+      // KubeBlocks names an account's Secret after its user, and masking `postgres` would garble every file name.
+      const keys = Object.keys(secret.data ?? {}).filter(
+        (key) => key !== 'username' || !/-account-/.test(secret.metadata.name),
+      );
+      for (const key of keys) this.secrets.add(secretText(secret, key) ?? '');
     }
     return checked(kind, object);
   }
