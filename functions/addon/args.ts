@@ -8,7 +8,7 @@ import { Waiting } from '../../shared/pipeline/outcome.ts';
 import type { AddonSpec } from './kinds.ts';
 import { ADDON_LIMITS } from './limits.ts';
 import { ARGS_KEY, argsSecretName } from './names.ts';
-import type { Pass } from './pass.ts';
+import { type Pass, readInput } from './pass.ts';
 
 export type Args = Record<string, unknown>;
 
@@ -20,6 +20,8 @@ export interface ResolvedArgs {
   stored: Args;
   /** Whether some args are declared nowhere, and so would be lost with the args Secret. */
   inherits: boolean;
+  /** Whether `clusters` is one of the parameters, and so goes when it is taken out of them. */
+  clustersInParameters: true | undefined;
 }
 
 type SecretSource = NonNullable<AddonSpec['parametersFrom']>['secret'];
@@ -39,19 +41,21 @@ export async function resolveArgs(pass: Pass): Promise<ResolvedArgs> {
   const stored = storedArgs(copy ?? original);
   const source = spec.parametersFrom?.secret;
   const readsOwnSecret = source?.namespace === namespace && source.name === argsSecretName(name);
-  const secret = readsOwnSecret ? (original ?? copy) : source && (await kube.get(SECRET, source));
+  const secret = readsOwnSecret ? (original ?? copy) : source && (await readInput(pass, SECRET, source));
   const isDeclared = !!(source ?? spec.parameters);
   const hidden = source ? argsFrom(source, secret) : isDeclared ? {} : stored;
   maskValues({ ...hidden, clusters: undefined }, kube.secrets);
   const { installerRuntimeOption, ...merged } = mergeArgs(hidden, spec.parameters ?? {});
   const declaredClusters = spec.clusters ?? merged.clusters;
-  const clusters = spec.clusters?.length === 0 ? undefined : (declaredClusters ?? stored.clusters);
+  const keptClusters = pass.status.clustersInParameters ? undefined : stored.clusters;
+  const clusters = spec.clusters?.length === 0 ? undefined : (declaredClusters ?? keptClusters);
   const args = { ...merged, clusters };
   checkDepth(args);
   return {
     args: Object.fromEntries(Object.entries(args).filter(([, value]) => value !== undefined)),
     installer: isRecord(installerRuntimeOption) ? installerRuntimeOption : {},
     stored,
+    clustersInParameters: (isDeclared && !spec.clusters && merged.clusters !== undefined) || undefined,
     inherits: readsOwnSecret || !isDeclared || (declaredClusters === undefined && clusters !== undefined),
   };
 }

@@ -47,6 +47,7 @@ const statusSchema = z.looseObject({
   resolvedSourceDigest: text,
   applicationName: text,
   applicationHealthy: flag,
+  clustersInParameters: flag,
   notes: text,
   dependencies: names,
   waitingFor: names,

@@ -1,6 +1,7 @@
 import type { ConditionReport } from '../../shared/kube/conditions.ts';
 import { type EventReport, recordEvent } from '../../shared/kube/events.ts';
-import { describeObject, type Kind, type ObjectRef, objectId } from '../../shared/kube/objects.ts';
+import { describeObject, type Kind, type KubeObject, type ObjectRef, objectId } from '../../shared/kube/objects.ts';
+import { RECONCILE_REQUESTED_AT } from '../../shared/pipeline/controls.ts';
 import type { FunctionContext } from '../../shared/pipeline/function.ts';
 import { namespaceSettings } from '../../shared/pipeline/settings.ts';
 import { type AddonSpec, type AddonStatus, APPLICATION, type Application, type VelaAddon } from './kinds.ts';
@@ -48,6 +49,17 @@ export function beginPass(resource: VelaAddon, context: FunctionContext): Pass {
 
 export function applicationOf({ kube, namespace }: Pass, addon: string): Promise<Application | undefined> {
   return kube.get(APPLICATION, { namespace, name: applicationName(addon) });
+}
+
+/** Whether the user has changed the spec, or asked for a pass, since the last one. */
+export function isAskedFor({ resource: { metadata, status } }: Pass): boolean {
+  const requested = metadata.annotations?.[RECONCILE_REQUESTED_AT];
+  return metadata.generation !== status?.observedGeneration || requested !== status?.lastHandledReconcileAt;
+}
+
+/** An object that the spec names. It may have been applied along with the spec, and the bridge not have seen it yet. */
+export function readInput<T extends KubeObject>(pass: Pass, kind: Kind<T>, ref: ObjectRef): Promise<T | undefined> {
+  return isAskedFor(pass) ? pass.kube.fresh(kind, ref) : pass.kube.get(kind, ref);
 }
 
 export function setCondition(pass: Pass, type: string, holds: boolean, reason: string, message = ''): void {

@@ -79,8 +79,9 @@ async function checkOffline(addons: Addon[], report: Report): Promise<void> {
 }
 
 async function checkLive(root: string, addons: Addon[], report: Report): Promise<void> {
+  const crds = readManifests(join(root, 'crds.yaml'));
   const cluster = await startCluster({
-    crds: [...readManifests(join(root, 'crds.yaml')), ...sluiceCrds()],
+    crds: [...crds, ...sluiceCrds()],
     audit: false,
   });
   try {
@@ -96,7 +97,7 @@ async function checkLive(root: string, addons: Addon[], report: Report): Promise
     for (let left = addons; left.length > 0; ) {
       const wave = nextWave(left);
       const limit = pLimit(ADDONS_AT_ONCE);
-      await Promise.all(wave.map((addon) => limit(checkInstalls, cluster, addon, report)));
+      await Promise.all(wave.map((addon) => limit(checkInstalls, cluster, crds, addon, report)));
       left = left.filter((addon) => !wave.includes(addon));
     }
   } finally {
@@ -115,7 +116,7 @@ function nextWave(addons: Addon[]): Addon[] {
   });
 }
 
-async function checkInstalls(cluster: TestCluster, addon: Addon, report: Report): Promise<void> {
+async function checkInstalls(cluster: TestCluster, crds: any[], addon: Addon, report: Report): Promise<void> {
   await cluster.delete(installedByVela(addon.name));
   await cluster.apply(packageConfigMap(addon.folder, filesIn(addon.path)));
   for (const recording of addon.recordings) {
@@ -127,7 +128,7 @@ async function checkInstalls(cluster: TestCluster, addon: Addon, report: Report)
       await eventually(async () => {
         if (await cluster.find(resource, addon.name)) throw new Error(`VelaAddon ${addon.name} is still there`);
       });
-      return compare({ ...recording, objects: recording.objects?.map(asServed) }, result);
+      return compare({ ...recording, objects: recording.objects?.map((object) => asServed(object, crds)) }, result);
     });
     report(`${recording.name} (live)`, found);
   }
@@ -151,10 +152,15 @@ async function install(cluster: TestCluster, resource: any): Promise<Result> {
   return { objects: stray ? [stray] : objects, notes, problem: conditionIn(settled, 'Stalled')?.message };
 }
 
-/** What the real CRDs make of a recorded dry run: the one version that they serve, their defaults, and no nulls. */
-function asServed(recorded: any): any {
+/** What the real CRDs make of a recorded dry run: their version and defaults, and no nulls or unknown fields. */
+function asServed(recorded: any, crds: any[]): any {
   if (!recorded.kind?.endsWith('Definition') || !recorded.apiVersion.startsWith('core.oam.dev/')) return recorded;
   const object = { ...(applyMergePatch({}, recorded) as any), apiVersion: 'core.oam.dev/v1beta1' };
+  const [served] = crds.find(({ spec }) => spec.names.kind === object.kind).spec.versions;
+  const known = served.schema.openAPIV3Schema.properties.spec.properties;
+  object.spec = Object.fromEntries(Object.entries(object.spec).filter(([key]) => key in known));
+  // The CRD requires a workload. This is the one that KubeVela's webhook fills in.
+  if (known.workload) object.spec.workload ??= { type: 'autodetects.core.oam.dev' };
   const terraform = object.spec.schematic?.terraform;
   if (terraform) Object.assign(terraform, { type: 'hcl', deleteResource: true, ...terraform });
   if (terraform?.providerRef) terraform.providerRef.namespace ??= 'default';

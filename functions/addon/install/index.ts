@@ -53,6 +53,7 @@ export async function install(pass: Pass, given: AddonPackage | undefined): Prom
   try {
     const { application, blocked } = await writeAddon(pass, publication, targets, inventory);
     noteInstalled(pass, application);
+    pass.status.clustersInParameters = resolved.clustersInParameters;
     pass.status.resolvedSourceDigest = source.addon.digest;
     pass.status.notes = await notesOf(pass, source.addon, resolved, application);
     await prune(pass, inventory, [publication.item, ...targets.map(({ item }) => item)], application);

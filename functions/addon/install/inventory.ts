@@ -92,7 +92,7 @@ export interface Present {
 export async function stillOurs(pass: Pass, items: Item[]): Promise<Present[]> {
   const found = await eachOf(items, async (item) => {
     const kind = await kindOf(pass, item);
-    const live = kind && (await pass.kube.get(kind, item));
+    const live = kind && (await pass.kube.fresh(kind, item));
     return live && installerOf(live) === pass.name ? [{ item, kind, live }] : [];
   });
   return found.flat();

@@ -1,5 +1,5 @@
 import { InputError } from '../../../shared/data/errors.ts';
-import { sameJson } from '../../../shared/data/json.ts';
+import { isRecord, sameJson } from '../../../shared/data/json.ts';
 import { parseYaml } from '../../../shared/data/yaml.ts';
 import { hasStatus } from '../../../shared/kube/client.ts';
 import { SECRET } from '../../../shared/kube/core-kinds.ts';
@@ -11,6 +11,7 @@ import {
   type KubeObject,
   type OwnerReference,
 } from '../../../shared/kube/objects.ts';
+import { definitionKindOf } from '../kinds.ts';
 import { ADDON_LIMITS, mebibytes } from '../limits.ts';
 import { INSTALLED_BY, installerOf, VELA_HASH_LABEL } from '../names.ts';
 import type { Pass } from '../pass.ts';
@@ -34,13 +35,27 @@ export type Effect = 'unchanged' | 'created' | 'updated' | 'blocked';
 export async function targetsOf(pass: Pass, companions: Companion[]): Promise<Target[]> {
   const targets = await eachOf(companions, async ({ group, object }): Promise<Target> => {
     const kind = await kindOf(pass, object);
-    // Old addons give definitions an API version that KubeVela has stopped serving. Their fields are the same.
-    const served = kind && pass.mode !== 'offline' ? { ...object, apiVersion: kind.apiVersion } : object;
+    const served = kind && pass.mode !== 'offline' ? admissible(kind, object) : object;
     const wanted = kind?.namespaced === false ? withMetadata(served, { namespace: undefined }) : served;
     checkWritable(pass, kind, wanted);
     return { item: itemOf(group, wanted), kind, wanted, live: kind && (await pass.kube.get(kind, wanted.metadata)) };
   });
   return [...new Map(targets.map((target) => [keyOf(target.item), target])).values()];
+}
+
+/**
+ * Published addons have definitions that KubeVela's CRDs would turn away: under an API version that is served no more,
+ * or without the workload that only its optional webhook fills in.
+ */
+function admissible({ apiVersion, kind }: Kind, object: KubeObject): KubeObject {
+  const { spec } = object;
+  const lacksWorkload =
+    definitionKindOf({ apiVersion, kind })?.type === 'component' && isRecord(spec) && !spec.workload;
+  return {
+    ...object,
+    apiVersion,
+    ...(lacksWorkload && { spec: { ...spec, workload: { type: 'autodetects.core.oam.dev' } } }),
+  };
 }
 
 export function checkWritable({ mode }: Pass, kind: Kind | undefined, object: KubeObject): void {

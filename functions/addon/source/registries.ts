@@ -8,12 +8,11 @@ import { decodeText } from '../../../shared/data/text.ts';
 import { parseYaml } from '../../../shared/data/yaml.ts';
 import { CONFIG_MAP } from '../../../shared/kube/core-kinds.ts';
 import { conforming, describeObject } from '../../../shared/kube/objects.ts';
-import { RECONCILE_REQUESTED_AT } from '../../../shared/pipeline/controls.ts';
 import { ADDON_LIMITS } from '../limits.ts';
 import { REGISTRY_CONFIG_MAP } from '../names.ts';
 import type { AddonPackage } from '../package/layout.ts';
 import { NUMBERS_AS_TEXT, type Requirements } from '../package/metadata.ts';
-import type { Pass } from '../pass.ts';
+import { isAskedFor, type Pass, readInput } from '../pass.ts';
 import { cachedPackage } from './archives.ts';
 import { download, type RegistryAccess } from './download.ts';
 import { compareVersionTexts } from './versions.ts';
@@ -51,7 +50,7 @@ type Entry = z.infer<typeof entrySchema>;
 /** KubeVela's registries, in order of name. */
 export async function readRegistries(pass: Pass): Promise<Registry[]> {
   const ref = { namespace: pass.namespace, name: REGISTRY_CONFIG_MAP };
-  const json = (await pass.kube.get(CONFIG_MAP, ref))?.data?.registries || '{}';
+  const json = (await readInput(pass, CONFIG_MAP, ref))?.data?.registries || '{}';
   const place = `${describeObject(CONFIG_MAP, ref)}, key registries`;
   return Object.entries(conforming(registriesSchema, tryParseJson(json), place))
     .sort(([left], [right]) => compareText(left, right))
@@ -97,22 +96,22 @@ async function releasesIn(pass: Pass, access: RegistryAccess, addon: string): Pr
 }
 
 const INDEX_LIFE_MS = 15_000;
-const indexes = new LRUCache<string, { index: Promise<Index>; readBy: WeakSet<Pass> }>({ max: 32, ttl: INDEX_LIFE_MS });
+const indexes = new LRUCache<string, { index: Promise<Index>; readBy: WeakSet<Pass>; isDown?: true }>({
+  max: 32,
+  ttl: INDEX_LIFE_MS,
+});
 
-/** Addons share an index for a moment, but a pass that the user asked for reads it afresh. */
+/** Settled addons share an index for a moment. Any other reads it afresh, lest it be refused over an old one. */
 function indexOf(pass: Pass, access: RegistryAccess): Promise<Index> {
   const key = digestOf({ ...access, url: access.url.href });
-  const { metadata, status } = pass.resource;
-  const isAskedFor =
-    metadata.generation !== status?.observedGeneration ||
-    metadata.annotations?.[RECONCILE_REQUESTED_AT] !== status?.lastHandledReconcileAt;
   const known = indexes.get(key);
-  if (known && (!isAskedFor || known.readBy.has(pass))) return known.index;
+  const isSettled = !isAskedFor(pass) && !!pass.status.installedVersion && pass.status.phase !== 'failed';
+  if (known && (isSettled || known.isDown || known.readBy.has(pass))) return known.index;
   const started = Date.now();
   const fresh = { index: fetchIndex(access, pass.signal), readBy: new WeakSet([pass]) };
   indexes.set(key, fresh);
   // A failure is remembered for about as long as it took: a dead host is not waited for by everyone in turn.
-  fresh.index.catch(() => indexes.set(key, fresh, { ttl: 1 + 3 * (Date.now() - started) }));
+  fresh.index.catch(() => indexes.set(key, { ...fresh, isDown: true }, { ttl: 1 + 3 * (Date.now() - started) }));
   return fresh.index;
 }
 

@@ -7,7 +7,7 @@ import { Waiting } from '../../../shared/pipeline/outcome.ts';
 import type { AddonSpec } from '../kinds.ts';
 import { LOCAL_REGISTRY } from '../names.ts';
 import type { AddonPackage } from '../package/layout.ts';
-import type { Pass } from '../pass.ts';
+import { type Pass, readInput } from '../pass.ts';
 import { cachedPackage } from './archives.ts';
 import { unmetRequirement } from './system.ts';
 import { isSameVersion, isWanted } from './versions.ts';
@@ -59,9 +59,9 @@ async function localSource(pass: Pass, { spec, installed }: Request, addon: Addo
   return { addon, registry: LOCAL_REGISTRY };
 }
 
-async function packageInConfigMap({ kube }: Pass, reference: NonNullable<AddonSpec['source']>['configMap']) {
+async function packageInConfigMap(pass: Pass, reference: NonNullable<AddonSpec['source']>['configMap']) {
   const place = describeObject(CONFIG_MAP, reference);
-  const configMap = await kube.get(CONFIG_MAP, reference);
+  const configMap = await readInput(pass, CONFIG_MAP, reference);
   if (!configMap) throw new Waiting(`${place}, which is to hold the package, does not exist`);
   const keys = Object.keys(configMap.binaryData ?? {});
   const key = reference.key ?? (keys.length === 1 ? keys[0] : undefined);

@@ -141,6 +141,9 @@ spec:
                 resolvedSourceDigest: { type: string }
                 applicationName: { type: string }
                 applicationHealthy: { type: boolean }
+                clustersInParameters:
+                  description: The installed clusters came from the parameters, and go if they are taken out of those.
+                  type: boolean
                 notes:
                   description: The addon's NOTES.cue, with values from Secrets masked.
                   type: string

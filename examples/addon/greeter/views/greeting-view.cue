@@ -1,0 +1,2 @@
+parameter: name: *"world" | string
+status: greeting: "Hello, \(parameter.name)"
