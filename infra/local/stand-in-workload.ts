@@ -58,13 +58,13 @@ export class StandInWorkload {
     await this.#admin.patchStatus(await this.pod(ordinal), { conditions: readiness(ready) });
   }
 
-  /** Replaces, last first, each pod whose annotations are not the template's. With `ready` false it stalls at one. */
+  /** Replaces, last first, each pod that lacks the template's restart annotations. With `ready` false it stalls. */
   async replaceOutdatedPods({ ready = true } = {}): Promise<void> {
     const current = checked(INSTANCE_SET, await this.#admin.refresh(this.instanceSet));
     const earlier = this.restarts.length;
     for (const ordinal of [...this.addresses.keys()].reverse()) {
       const pod = await this.#admin.find(POD, this.#podName(ordinal), current.metadata.namespace);
-      if (pod && sameJson(pod.metadata.annotations ?? {}, current.spec.template.metadata?.annotations ?? {})) continue;
+      if (pod && sameJson(restartMarks(pod.metadata), restartMarks(current.spec.template.metadata))) continue;
       await this.#setPhase('Updating');
       if (pod) await this.#admin.delete(pod);
       this.restarts.push(this.#podName(ordinal));
@@ -135,4 +135,9 @@ export class StandInWorkload {
 
 function readiness(ready: boolean) {
   return [{ type: 'Ready', status: ready ? 'True' : 'False' }];
+}
+
+function restartMarks(metadata: { annotations?: Record<string, string> } | undefined) {
+  const annotations = Object.entries(metadata?.annotations ?? {});
+  return Object.fromEntries(annotations.filter(([key]) => key.startsWith('config.kubeblocks.io/restart')));
 }
