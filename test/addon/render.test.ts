@@ -50,13 +50,19 @@ describe('the Application', () => {
     ]);
   });
 
-  test('leaves out a stand-alone file that hangs on an unset optional parameter', async () => {
+  test('takes a stand-alone file only if it has an output, whatever it imports', async () => {
     const files = {
       'parameter.cue': 'parameter: cache?: bool',
-      'resources/cache.cue': 'if parameter.cache {output: type: "worker"}',
+      'resources/cache.cue': 'import "list"\n// list.Concat\nif parameter.cache {output: type: "worker"}',
     };
-    expect((await render(files)).spec.components).toEqual([]);
+    expect((await render(files, { cache: false })).spec.components).toEqual([]);
     expect((await render(files, { cache: true })).spec.components).toEqual([{ name: 'cache', type: 'worker' }]);
+    expect((await render(files)).problem).toBe('resources/cache.cue:3: optional field "cache" is not set');
+  });
+
+  test('keeps every part of a definition whose template is given in several', async () => {
+    const { named } = await render({ 'definitions/a.cue': 'a: type: "trait"\ntemplate: {x: 1}\ntemplate: y: 2\n' });
+    expect(named('a').spec.schematic.cue.template).toBe('x: 1\ny: 2\n');
   });
 
   test('does not show the order in which args were given', async () => {

@@ -1,10 +1,11 @@
-import { CueError, type CueValue, compileCue, openApiSchema, parseCue } from '../../../shared/cue/index.ts';
+import { CueError, type CueValue, openApiSchema, parseCue } from '../../../shared/cue/index.ts';
 import { InputError, within } from '../../../shared/data/errors.ts';
 import { isRecord } from '../../../shared/data/json.ts';
 import { printYaml } from '../../../shared/data/yaml.ts';
 import type { KubeObject } from '../../../shared/kube/objects.ts';
 import { type Fields, throughGoType } from '../go-types.ts';
 import type { PackageFile } from '../package/layout.ts';
+import { compileAddonCue } from './cue-templates.ts';
 import { configMap } from './objects.ts';
 
 /** KubeVela stores the template with this appended, white space and all. */
@@ -15,7 +16,7 @@ type Header = { name: string; alias: string; scope: string; sensitive: boolean }
 
 export function renderConfigTemplate({ path, text }: PackageFile): KubeObject {
   const template = `${text}${CONTEXT}`;
-  const value = compileCue([parseCue(template, path)], { opaqueImports: (name) => name.startsWith('vela/') });
+  const value = compileAddonCue([parseCue(template, path)]);
   const given = value.lookup('metadata')?.toJson();
   const { name, alias, scope, sensitive } = within(path, () => throughGoType(HEADER, given, 'metadata')) as Header;
   const parameter = value.lookup('template', 'parameter');

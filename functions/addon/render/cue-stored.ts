@@ -9,7 +9,6 @@ import {
   fileNode,
   parseCue,
   printBody,
-  type Struct,
 } from '../../../shared/cue/index.ts';
 import { InputError, within } from '../../../shared/data/errors.ts';
 import { isRecord } from '../../../shared/data/json.ts';
@@ -30,7 +29,7 @@ const DESCRIBING = ['description', 'alias'];
 export function renderDefinition({ path, text }: PackageFile): KubeObject {
   const file = parseCue(text, path);
   const fields = file.declarations.filter((declaration) => declaration.type === 'field');
-  const template = printBody(file, bodyOf(file, fields));
+  const template = templateOf(file, fields);
   const headers = compileCue([fileNode(fields.filter((field) => nameOf(field) !== 'template'))])
     .fields()
     .filter(({ role, presence }) => role === 'data' && presence === 'regular');
@@ -49,15 +48,13 @@ export function renderDefinition({ path, text }: PackageFile): KubeObject {
   return within(path, () => definitionOf(header.name, given, template));
 }
 
-function bodyOf(file: CueFile, fields: Field[]): Struct {
+function templateOf(file: CueFile, fields: Field[]): string {
   const parts = fields.filter((field) => nameOf(field) === 'template').map(({ value }) => value);
   const structs = parts.filter((part) => part.type === 'struct');
-  const declarations = structs.flatMap((struct) => struct.declarations);
-  const [first] = structs;
-  if (!first || structs.length < parts.length || declarations.length === 0) {
+  if (structs.length < parts.length || structs.every(({ declarations }) => declarations.length === 0)) {
     throw new InputError(`${file.source.name}: template: missing or empty; allowed: a struct literal with fields`);
   }
-  return { ...first, end: structs.at(-1)?.end ?? first.end, declarations };
+  return structs.map((struct, at) => printBody(at === 0 ? file : { ...file, imports: [] }, struct)).join('');
 }
 
 function definitionOf(name: string, given: Record<string, unknown>, template: string): KubeObject {

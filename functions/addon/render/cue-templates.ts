@@ -32,12 +32,12 @@ export function evaluateTemplates(addon: AddonPackage, args: Args): EvaluatedTem
   const resources = addon.resources.filter(isCue).map(parse);
   const skeleton = addon.template && isCue(addon.template) && evaluateSkeleton(addon.template, context, resources);
   const standAlone = resources.filter(({ packageName }) => packageName !== MAIN);
-  if (standAlone.length > 0) withArgsChecked(compileCue(context)).validate();
+  if (standAlone.length > 0) withArgsChecked(compileAddonCue(context)).validate();
   return { ...skeleton, components: standAlone.flatMap((file) => evaluateAlone(file, context)) };
 }
 
 export function evaluateNotes(addon: AddonPackage, notes: PackageFile, args: Args, installer: Args): string {
-  const text = compileCue([...contextFiles(addon, args, { installer }), parse(notes)])
+  const text = compileAddonCue([...contextFiles(addon, args, { installer }), parse(notes)])
     .lookup('notes')
     ?.toJson();
   if (typeof text !== 'string') throw new InputError(`${notes.path}: notes: allowed: a string`);
@@ -46,7 +46,12 @@ export function evaluateNotes(addon: AddonPackage, notes: PackageFile, args: Arg
 
 /** What the addon's `parameter` admits, before any args are given. */
 export function parameterSchema(addon: AddonPackage): CueValue | undefined {
-  return addon.parameter && compileCue(contextFiles(addon, {})).lookup('parameter');
+  return addon.parameter && compileAddonCue(contextFiles(addon, {})).lookup('parameter');
+}
+
+/** KubeVela's own packages act on a cluster, so what a file takes from them is left unevaluated. */
+export function compileAddonCue(files: CueFile[]): CueValue {
+  return compileCue(files, { opaqueImports: (path) => path.startsWith('vela/') });
 }
 
 function parse({ path, text }: PackageFile): CueFile {
@@ -65,7 +70,10 @@ function evaluateSkeleton(file: PackageFile, context: CueFile[], resources: CueF
   const forgiving = (source: CueFile) => forgiveMissingLoops(source, 'parameter');
   const members = resources.filter(({ packageName }) => packageName === (template.packageName ?? MAIN));
   const instance = withArgsChecked(
-    compileCue([template.packageName ? forgiving(template) : template, ...[...context, ...members].map(forgiving)]),
+    compileAddonCue([
+      template.packageName ? forgiving(template) : template,
+      ...[...context, ...members].map(forgiving),
+    ]),
   );
   instance.validate('expressions');
   const output = instance.lookup('output');
@@ -80,12 +88,22 @@ function withArgsChecked(instance: CueValue): CueValue {
 }
 
 function evaluateAlone(file: CueFile, context: CueFile[]): EvaluatedTemplates['components'] {
-  const nested = fileNode([fieldNode(NESTED, structNode(file.declarations, file), true)], file.imports);
+  // KubeVela lets a stand-alone file keep an import that it does not use.
+  const imports = file.imports.filter(({ name }) => mentions(file.declarations, name));
+  const nested = fileNode([fieldNode(NESTED, structNode(file.declarations, file), true)], imports);
   try {
-    const output = compileCue([...context, nested]).lookup(NESTED, 'output');
+    const resource = compileAddonCue([...context, nested]).lookup(NESTED);
+    resource?.validate('expressions');
+    const output = resource?.lookup('output');
     return output ? [{ path: file.source.name, output: output.toJson() }] : [];
   } catch (error) {
-    if (error instanceof CueError) error.message = error.message.replace(`: ${NESTED}.`, ': ');
+    if (error instanceof CueError) error.message = error.message.replace(new RegExp(`: ${NESTED}(\\.|: )`), ': ');
     throw error;
   }
+}
+
+function mentions(node: unknown, name: string): boolean {
+  if (typeof node !== 'object' || node === null) return false;
+  if ('type' in node && node.type === 'identifier') return 'name' in node && node.name === name;
+  return Object.values(node).some((child) => mentions(child, name));
 }

@@ -7,12 +7,9 @@ import { documentsIn } from '../package/go-yaml.ts';
 import type { PackageFile } from '../package/layout.ts';
 import { LABELLED } from './shapes.ts';
 
-/** Every object in a YAML file, with a `List` standing for its items. */
 export function yamlObjects(file: PackageFile): Record<string, unknown>[] {
-  return documentsIn(file).flatMap((document, at) => {
-    const items: unknown[] =
-      isRecord(document) && document.kind === 'List' && Array.isArray(document.items) ? document.items : [document];
-    if (items.every((item): item is Record<string, unknown> => isRecord(item) && !!item.kind)) return items;
+  return documentsIn(file).map((document, at) => {
+    if (isRecord(document) && document.kind) return document;
     throw new InputError(`${file.path}: document ${at + 1} has no kind; allowed: Kubernetes objects`);
   });
 }

@@ -29,7 +29,7 @@ const STEP: Fields = {
 export const LABELLED: Fields = { labels: 'strings by name', annotations: 'strings by name' };
 
 export const SKELETON: Fields = {
-  metadata: LABELLED,
+  metadata: { ...LABELLED, finalizers: ['string'] },
   spec: {
     components: [COMPONENT],
     policies: [{ name: 'string', 'type!': 'string', properties: 'object' }],
