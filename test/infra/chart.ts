@@ -1,5 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { onTestFailed } from 'vitest';
 import { PROJECT_ROOT } from '../../infra/bundles.ts';
 import { toolPath } from '../../infra/local/tools.ts';
 import { parseYamlDocuments } from '../../shared/data/yaml.ts';
@@ -44,7 +45,16 @@ export async function installAndRun(cluster: TestCluster, values: object, env: R
       const account = deployment.spec.template.spec.serviceAccountName;
       const KUBECONFIG = await cluster.serviceAccountKubeconfig(account, RELEASE_NAMESPACE);
       const local = { KUBECONFIG, SLUICE_LISTEN: '127.0.0.1:0', ...env };
-      return cluster.runSluice([], { env: { ...environmentOf(deployment), ...local } });
+      const sluice = await cluster.runSluice([], { env: { ...environmentOf(deployment), ...local } });
+      onTestFailed(() =>
+        console.error(
+          sluice
+            .records()
+            .filter(({ level }) => level !== 'info')
+            .slice(-3),
+        ),
+      );
+      return sluice;
     }),
   );
 }
