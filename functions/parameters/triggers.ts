@@ -29,6 +29,7 @@ import { workloadKey } from '../../shared/pipeline/workload.ts';
 import { hasConfigManager } from './cluster-annotations.ts';
 import { holdersOf, SLOT_LABELS } from './component/drift-slots.ts';
 import { SPEC_DIGEST } from './component/write.ts';
+import { answerDeadline } from './rollout-answer.ts';
 
 function clusterWorkloads({ metadata }: KubeObject, name = metadata.labels?.[LABEL.cluster]): string[] {
   return name === undefined ? [] : [workloadKey(CLUSTER, { namespace: metadata.namespace, name })];
@@ -48,12 +49,18 @@ function configMapFacts(object: ConfigMap): Facts<Marked> {
   if (!isRendered(object)) {
     return { state: { mark: digestOf([object.data, object.binaryData, object.metadata.annotations]), isOurs: false } };
   }
-  const { hash, record, state, writer, isEditedByHand, isSettled } = RenderedConfig.of(object);
+  const config = RenderedConfig.of(object);
+  const { hash, record, state, writer, isEditedByHand, isSettled } = config;
   // A ConfigMap as first written has no rollout state to name its writer.
   const isFirst = writer === undefined && record?.message === FIRST_SIGHT.message;
   const isOurs = (writer === 'parameters' || isFirst) && !isEditedByHand && !isDeleting(object);
   const mark = digestOf([hash, record, state, isDeleting(object)]);
-  return { workloads: clusterWorkloads(object), state: { mark, isOurs }, urgent: !isSettled };
+  return {
+    workloads: clusterWorkloads(object),
+    state: { mark, isOurs },
+    urgent: !isSettled,
+    wakeAt: answerDeadline(config),
+  };
 }
 
 /** What a definition that is being deleted waits on. */

@@ -61,7 +61,8 @@ interface DiscoveredResource {
 const PAGE_SIZE = 500;
 const MOST_LIST_ATTEMPTS = 3;
 const VERSION_LIFETIME_MS = 10 * 60_000;
-const AS_SLUICE = '?fieldManager=sluice';
+/** By default the server decodes each body a second time, to warn of unknown fields. It drops them either way. */
+const AS_SLUICE = '?fieldManager=sluice&fieldValidation=Ignore';
 
 /** The Kubernetes API over HTTP, as raw JSON, so that no field is dropped on the way. */
 export class HttpClient implements KubeClient {

@@ -1,4 +1,5 @@
 import { LRUCache } from 'lru-cache';
+import { isRecord } from '../data/json.ts';
 import type { KubeObject } from './objects.ts';
 
 interface Entry {
@@ -8,13 +9,18 @@ interface Entry {
 }
 
 const REMEMBERED_VERSIONS = 8;
-const MAX_OBJECTS = 20_000;
+const MOST_BYTES = 128 * 1024 * 1024;
+/** What an object takes besides its data and annotations, which are the parts that can be large. */
+const BYTES_PER_OBJECT = 6 * 1024;
 
 /**
  * Objects that a warm process has read or written, served only to a caller who names their resourceVersion.
  */
 export class ObjectCache {
-  readonly #entries = new LRUCache<string, Entry>({ maxSize: MAX_OBJECTS, sizeCalculation: () => 1 });
+  readonly #entries = new LRUCache<string, Entry>({
+    maxSize: MOST_BYTES,
+    sizeCalculation: ({ object }) => sizeOf(object),
+  });
 
   has(id: string): boolean {
     return this.#entries.has(id);
@@ -53,4 +59,9 @@ export class ObjectCache {
 /** resourceVersions are decimal numbers of any length. */
 function isOlder(version: string, other: string): boolean {
   return version.length === other.length ? version < other : version.length < other.length;
+}
+
+function sizeOf({ data, binaryData, metadata }: KubeObject): number {
+  const texts = [data, binaryData, metadata.annotations].flatMap((part) => (isRecord(part) ? Object.values(part) : []));
+  return texts.reduce<number>((sum, text) => sum + (typeof text === 'string' ? text.length : 0), BYTES_PER_OBJECT);
 }

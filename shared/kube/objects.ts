@@ -101,3 +101,9 @@ export function checked<T extends KubeObject>(kind: Kind<T>, object: KubeObject)
   }
   return object as T;
 }
+
+/** Spares the server's reply to a write the check: it is an object that was checked, with a typed change. */
+export function asChecked(kind: Kind, object: KubeObject): KubeObject {
+  checkedBy.set(object, kind.schema);
+  return object;
+}

@@ -2,7 +2,16 @@ import { type KubeClient, type ListOptions, matchesList } from './client.ts';
 import { SECRET, secretText } from './core-kinds.ts';
 import { mergePatchBetween } from './merge-patch.ts';
 import { ObjectCache } from './object-cache.ts';
-import { checked, type Kind, type KubeObject, type ObjectRef, objectId, parseObjectId, resourceOf } from './objects.ts';
+import {
+  asChecked,
+  checked,
+  type Kind,
+  type KubeObject,
+  type ObjectRef,
+  objectId,
+  parseObjectId,
+  resourceOf,
+} from './objects.ts';
 import { SecretMask } from './secret-mask.ts';
 
 /**
@@ -164,7 +173,7 @@ export class Session {
   }
 
   #written<T extends KubeObject>(kind: Kind<T>, stored: KubeObject, supersedes?: string): T {
-    const typed = this.#typed(kind, this.#keep(kind, stored, supersedes));
+    const typed = this.#typed(kind, asChecked(kind, this.#keep(kind, stored, supersedes)));
     // Removing the last finalizer deletes the object, though the reply still shows it.
     if (stored.metadata.deletionTimestamp) this.#cache.forget(objectId(kind, stored.metadata));
     return typed;

@@ -72,6 +72,6 @@ export function idFromLabels({ metadata }: KubeObject): ComponentId | undefined 
 export function kubeBlocksHash(value: unknown): string {
   let hash = 2166136261;
   const bytes = Buffer.from(goJson(value));
-  for (let at = 0; at < bytes.length; at++) hash = Math.imul(hash, 16777619) ^ (bytes[at] ?? 0);
+  for (let at = 0; at < bytes.length; at++) hash = Math.imul(hash, 16777619) ^ (bytes[at] as number);
   return String(hash >>> 0).replace(/\d/g, (digit) => '456789bcdf'.charAt(Number(digit)));
 }
