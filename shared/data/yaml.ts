@@ -7,6 +7,7 @@ import {
   floatCoreTag,
   intCoreTag,
   intYaml11Tag,
+  type LoadOptions,
   loadAll,
   mergeTag,
   NOT_RESOLVED,
@@ -14,8 +15,10 @@ import {
   YAMLException,
 } from 'js-yaml';
 import { InputError } from './errors.ts';
+import { standardized } from './go-yaml.ts';
 
-export const YAML_LIMITS = { depth: 100, expandedNodes: 2_000_000 } as const;
+/** The last two bound what aliases may add to a text. */
+export const YAML_LIMITS = { depth: 100, expandedNodes: 200_000, expandedCharacters: 16 * 1024 * 1024 } as const;
 
 /** go-yaml reads `0644` and `1_000` as YAML 1.1 does and `0o644` as 1.2 does, but `1:30` as text. */
 const goIntTag = defineScalarTag(intCoreTag.tagName, {
@@ -39,12 +42,12 @@ export interface YamlOptions {
 /** Every document in the text, empty ones as null. Errors name `source` and the line, and never quote the text. */
 export function parseYamlDocuments(text: string, source: string, options: YamlOptions = {}): unknown[] {
   try {
-    const documents = loadAll(text, {
+    const documents = loadAsGo(text, {
       schema: options.schema ?? KUBERNETES_SCHEMA,
       json: options.lastKeyWins ?? false,
       maxDepth: YAML_LIMITS.depth,
     });
-    if (text.includes('*')) checkExpansion(documents, source);
+    if (text.includes('*')) checkExpansion(documents, text.length, source);
     return documents;
   } catch (error) {
     if (!(error instanceof YAMLException)) throw error;
@@ -64,17 +67,30 @@ export function printYaml(value: unknown, options?: DumpOptions): string {
   return dump(value, { lineWidth: -1, noRefs: true, seqNoIndent: true, skipInvalid: true, ...options });
 }
 
+/** Only a text that the standard refuses for its indentation is rewritten, so no other can be misread. */
+function loadAsGo(text: string, options: LoadOptions): unknown[] {
+  try {
+    return loadAll(text, options);
+  } catch (error) {
+    if (!(error instanceof YAMLException && error.reason === 'deficient indentation')) throw error;
+    // kubectl ends the last line before it parses, as js-yaml does.
+    return loadAll(standardized(text.endsWith('\n') ? text : `${text}\n`), options);
+  }
+}
+
 /** Aliases share nodes, so a small text can stand for an endless or enormous value. */
-function checkExpansion(root: unknown, source: string): void {
-  let nodes = 0;
+function checkExpansion(root: unknown, textLength: number, source: string): void {
+  const { depth: deepest, expandedNodes, expandedCharacters } = YAML_LIMITS;
+  let [nodes, characters] = [-textLength, -textLength];
   const visit = (value: unknown, depth: number): void => {
-    if (++nodes > YAML_LIMITS.expandedNodes || depth > YAML_LIMITS.depth + 1) {
-      throw new InputError(
-        `${source}: aliases expand past the limit of ${YAML_LIMITS.expandedNodes} values or ${YAML_LIMITS.depth} levels`,
-      );
+    if (typeof value === 'string') characters += value.length;
+    if (++nodes > expandedNodes || characters > expandedCharacters || depth > deepest + 1) {
+      const limits = `${expandedNodes} values, ${expandedCharacters} characters or ${deepest} levels`;
+      throw new InputError(`${source}: aliases expand past the limit of ${limits}`);
     }
     if (typeof value !== 'object' || value === null) return;
-    for (const child of value instanceof Map ? value.values() : Object.values(value)) visit(child, depth + 1);
+    if (Array.isArray(value)) for (const item of value) visit(item, depth + 1);
+    else visit([...(value instanceof Map ? value : Object.entries(value))].flat(), depth);
   };
   visit(root, 0);
 }

@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
 import { InputError } from '../../shared/data/errors.ts';
 import { decodeText } from '../../shared/data/text.ts';
-import { parseYaml, parseYamlDocuments, printYaml } from '../../shared/data/yaml.ts';
+import { parseYaml, parseYamlDocuments, printYaml, YAML_LIMITS } from '../../shared/data/yaml.ts';
 
 const SCALARS: [string, unknown][] = [
   ['on', true],
@@ -63,10 +63,17 @@ it('refuses a repeated key unless the last may win', () => {
 it.each([
   ['deep nesting', '['.repeat(100_000)],
   ['an alias of itself', '&a [*a]'],
+  ['aliases of a long text', `- &a ${'x'.repeat(100_000)}\n${'- *a\n'.repeat(1000)}`],
+  ['aliases of a long key', `- &a {? ${'x'.repeat(100_000)}}\n${'- *a\n'.repeat(1000)}`],
+  ['many lines that continue far left of their key', `${' '.repeat(100_000)}a: "${'x\n'.repeat(100_000)}"`],
   [
     'aliases that double',
     ['- &a0 [x]', ...Array.from({ length: 40 }, (_, at) => `- &a${at + 1} [*a${at}, *a${at}]`)].join('\n'),
   ],
 ])('refuses %s', (_, text) => {
   expect(() => parseYaml(text, 'f')).toThrow(InputError);
+});
+
+it('counts against the limit only what aliases add', () => {
+  expect(parseYaml(`['*'${',1'.repeat(YAML_LIMITS.expandedNodes)}]`, 'f')).toHaveLength(YAML_LIMITS.expandedNodes + 1);
 });
