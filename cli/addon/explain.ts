@@ -5,7 +5,7 @@ import type { Json } from '../../shared/data/json.ts';
 import { formatTable, print, printJson, tell } from '../output.ts';
 import { readAddon } from './read.ts';
 
-export interface AddonParameter {
+interface AddonParameter {
   /** As `--set` spells it. */
   name: string;
   type: string;
@@ -46,9 +46,9 @@ function parametersIn(struct: CueValue, path: string[], isNeeded: boolean): Addo
     const type = kinds.join(' | ').replace('int | float', 'number');
     const isPresent = isNeeded && presence !== 'optional';
     const item = value.itemConstraint();
-    const inner = item
-      ? parametersIn(item, [...path, `${step}[]`], false)
-      : parametersIn(value, [...path, step], isPresent);
+    // The fields of a choice between structs depend on the choice, so it is shown whole.
+    const isChoice = value.alternatives().filter((branch) => branch.kinds().includes('struct')).length > 1;
+    const inner = isChoice ? [] : parametersIn(item ?? value, [...path, item ? `${step}[]` : step], isPresent && !item);
     const fallback = value.defaultValue();
     const isOpen = !kinds.every((kind) => kind === 'struct' || kind === 'list');
     const parameter = {

@@ -1,3 +1,5 @@
+import { InputError } from '../../shared/data/errors.ts';
+
 const MEBIBYTE = 1024 * 1024;
 
 export const ADDON_LIMITS = {
@@ -8,6 +10,7 @@ export const ADDON_LIMITS = {
   indexBytes: 32 * MEBIBYTE,
   /** etcd's default limit on one write. */
   objectBytes: 1.5 * MEBIBYTE,
+  renderedBytes: 32 * MEBIBYTE,
   argsDepth: 100,
   dependencyDepth: 20,
   redirects: 5,
@@ -23,4 +26,19 @@ export function problemWithSize({ entries, bytes }: { entries: number; bytes: nu
   const { files, unpackedBytes } = ADDON_LIMITS;
   if (entries > files) return `the package is over the limit of ${files} files`;
   return bytes > unpackedBytes ? `the package is over the limit of ${mebibytes(unpackedBytes)} unpacked` : undefined;
+}
+
+/** YAML aliases and CUE references share their parts, so a small value can be enormous once it is written out. */
+export function checkWrittenSize(root: unknown, limit: number, what: string): void {
+  let size = 0;
+  const visit = (value: unknown): void => {
+    size += typeof value === 'string' ? value.length + 2 : 2;
+    if (size > limit) throw new InputError(`${what} is over the limit of ${mebibytes(limit)}`);
+    if (typeof value !== 'object' || value === null) return;
+    for (const key of Object.keys(value)) {
+      size += key.length;
+      visit((value as Record<string, unknown>)[key]);
+    }
+  };
+  visit(root);
 }

@@ -1,7 +1,11 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { APPLICATION, VELA_ADDON } from '../../functions/addon/kinds.ts';
+import { addon } from '../../functions/addon/reconcile.ts';
 import { parseYamlDocuments } from '../../shared/data/yaml.ts';
+import { connect } from '../../shared/kube/connect.ts';
 import { CONFIG_MAP, EVENT, NAMESPACE, SECRET } from '../../shared/kube/core-kinds.ts';
+import { MemoryClient } from '../../shared/kube/memory-client.ts';
+import { invoke } from '../../shared/pipeline/function.ts';
 import { eventually, freePort, type SluiceProcess, startCluster, type TestCluster } from '../support/cluster.ts';
 import { clusterSecret, conditionIn, installedByVela, packageConfigMap, sourceIn, velaAddon } from './packages.ts';
 import {
@@ -448,6 +452,45 @@ describe('what vela installed', () => {
     await change('folder', { parameters: { text: 'changed' } });
     expect(messageOf(await reaches('folder', 'SourceUnavailable'))).toContain('needs spec.source');
   });
+});
+
+test('a preview finds nothing to do for a settled addon, and for a change writes only to memory', async () => {
+  registry.publish(addonFiles('previewed', '1.0.0', { traits: ['previewed-trait'] }));
+  await declare('previewed');
+  await installed('previewed', '1.0.0');
+  const client = new MemoryClient((await connect({ kubeconfig: cluster.plane.kubeconfig() })).client);
+  const preview = async () => {
+    expect(await invoke(addon, 'velaaddon/previewed', { client, mode: 'preview', environment: {} })).toEqual({
+      kind: 'done',
+    });
+    return client.changes().flatMap(({ after }) => (after?.kind === 'VelaAddon' ? [] : after?.kind));
+  };
+  expect(await preview()).toEqual([]);
+  await client.patch(VELA_ADDON, { name: 'previewed' }, { spec: { parameters: { text: 'proposed' } } });
+  expect(await preview()).toEqual(['Secret', 'Application']);
+  expect(await textOf('previewed')).toBe('plain');
+});
+
+test('a running addon stays Ready while its registry is down', async () => {
+  mirror.publish(addonFiles('steady', '1.0.0'));
+  const resource = await declare('steady');
+  await installed('steady', '1.0.0');
+  await finishWorkflow('steady');
+  await reaches('steady', 'Running');
+  mirror.redirects.set('/index.yaml', '/absent');
+  const askAgain = (value: string) =>
+    cluster.patch(resource, { metadata: { annotations: { 'sluice.dev/reconcile-requested-at': value } } });
+  await askAgain('down');
+  const during = await reaches('steady', 'Running', { lastHandledReconcileAt: 'down' });
+  expect(conditionIn(during, 'SourceResolved')).toMatchObject({
+    status: 'False',
+    message: expect.stringContaining('HTTP 404'),
+  });
+  mirror.redirects.clear();
+  await askAgain('up');
+  await eventually(async () =>
+    expect(conditionIn(await cluster.refresh(resource), 'SourceResolved').status).toBe('True'),
+  );
 });
 
 test('settled addons cause no write, whatever the server defaulted, even after a restart', async () => {

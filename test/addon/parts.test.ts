@@ -4,11 +4,12 @@ import { applySet } from '../../cli/addon/set-values.ts';
 import { APPLICATION, VELA_ADDON } from '../../functions/addon/kinds.ts';
 import { ADDON_LIMITS } from '../../functions/addon/limits.ts';
 import { unpack } from '../../functions/addon/package/archive.ts';
-import { documentIn } from '../../functions/addon/package/go-yaml.ts';
+import { packageOf } from '../../functions/addon/package/layout.ts';
 import { addon } from '../../functions/addon/reconcile.ts';
 import { isWanted, meets } from '../../functions/addon/source/versions.ts';
 import { summarizeAddon } from '../../functions/addon/status.ts';
 import { triggers } from '../../functions/addon/triggers.ts';
+import { parseYaml } from '../../shared/data/yaml.ts';
 import { MemoryClient } from '../../shared/kube/memory-client.ts';
 import { isKind } from '../../shared/kube/objects.ts';
 import { invoke } from '../../shared/pipeline/function.ts';
@@ -59,7 +60,11 @@ test.each<[string, unknown]>([
   ["a: |\n  b: 'open\n  c\nd: it's\n  'plain\ne: 1\n", { a: "b: 'open\nc\n", d: "it's 'plain", e: 1 }],
   ['a: |\n  no newline', { a: 'no newline' }],
   ['a: |\n  text\n# comment', { a: 'text\n' }],
-])('YAML %j reads as in go-yaml', (text, expected) => expect(documentIn({ path: 'a.yaml', text })).toEqual(expected));
+])('YAML %j reads as in go-yaml', (text, expected) => {
+  const files = Object.entries({ 'metadata.yaml': 'name: a\nversion: 1.0.0', 'template.yaml': text });
+  const { template } = packageOf(files.map(([path, content]) => [path, Buffer.from(content)]));
+  expect(parseYaml(template!.text, 'template.yaml')).toEqual(expected);
+});
 
 test.each<[string, string, boolean, boolean]>([
   // version, range, as spec.version, as a requirement

@@ -1,6 +1,7 @@
 import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
+import { explainAddon } from '../../cli/addon/explain.ts';
 import { renderAddonAt } from '../../cli/addon/render.ts';
 import { parseYaml } from '../../shared/data/yaml.ts';
 import { scratchFolder, sluiceCommand } from '../support/cluster.ts';
@@ -122,7 +123,16 @@ test.each<[Files, RegExp]>([
   ],
   [{ 'definitions/a.cue': 'a: type: "trait"' }, /template: missing/],
   [{ 'views/a.cue': 'other: 1' }, /views\/a\.cue: a view needs/],
-])('refuses %j, and writes nothing', async (files, message) => {
+  [
+    Object.fromEntries(
+      [1, 2, 3, 4].map((n) => [
+        `resources/${n}.yaml`,
+        `kind: A\nb: &b ${'x'.repeat(10_000)}\nc: [${'*b,'.repeat(1000)}]`,
+      ]),
+    ),
+    /over the limit of 32 MiB/,
+  ],
+])('refuses bad package %#, and writes nothing', async (files, message) => {
   const { problem, objects } = await render(files);
   expect(problem).toMatch(message);
   expect(objects.filter(({ kind }: any) => kind !== 'VelaAddon')).toEqual([]);
@@ -135,6 +145,27 @@ test('a link out of the folder is refused', async () => {
 });
 
 describe('the commands', () => {
+  test('explain lists parameters as --set spells them', async () => {
+    const write = vi.spyOn(process.stdout, 'write').mockReturnValue(true);
+    const schema = `parameter: {
+      // +usage=How many
+      // +short=r
+      replicas: *1 | int & >=1
+      db: host: string
+      users?: [...{name: string}]
+    }`;
+    await explainAddon({ addon: folderOf({ 'parameter.cue': schema }), output: 'json' });
+    const printed = String(write.mock.calls[0]?.[0]);
+    write.mockRestore();
+    expect(JSON.parse(printed).parameters).toMatchObject([
+      { name: 'replicas', type: 'int', default: 1, required: false, description: 'How many' },
+      { name: 'db', type: 'struct', required: false },
+      { name: 'db.host', type: 'string', required: true },
+      { name: 'users', type: 'list', required: false },
+      { name: 'users[].name', required: false },
+    ]);
+  });
+
   const itemsOf = (stdout: string): any[] => JSON.parse(stdout).items;
 
   test('--set goes over --values, for a folder or a tarball', async () => {

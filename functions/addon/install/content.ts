@@ -12,17 +12,28 @@ export const SEAL = 'sluice.dev/seal';
 type Content = Record<string, unknown>;
 
 /** What an object says, with the defaults that the API server and KubeVela are known to fill in. */
-export function contentOf(object: KubeObject): Content {
+function contentOf(object: KubeObject): Content {
   const { apiVersion: _apiVersion, kind: _kind, metadata: _metadata, status: _status, ...content } = object;
   if (isKind(object, SECRET)) return secretContent(content);
   if (isKind(object, APPLICATION)) return { spec: withStepNames((object as Application).spec) };
   return definitionKindOf(object) ? withTerraformDefaults(withoutNulls(content)) : content;
 }
 
+const specDigests = new WeakMap<object, string>();
+
+/** An Application's spec can run to a megabyte, and is the same object from one use to the next. */
+function contentDigestOf(object: KubeObject): string {
+  const { spec } = object;
+  if (!isKind(object, APPLICATION) || !isRecord(spec)) return digestOf(contentOf(object));
+  const digest = specDigests.get(spec) ?? digestOf(contentOf(object));
+  specDigests.set(spec, digest);
+  return digest;
+}
+
 export function sealOf(object: KubeObject): string {
   const { labels = {}, annotations } = object.metadata;
   const sealed = { ...annotations, [SEAL]: undefined, [PUBLISH_VERSION]: undefined };
-  return digestOf([contentOf(object), labels, sealed, installerOf(object)]);
+  return digestOf([contentDigestOf(object), labels, sealed, installerOf(object)]);
 }
 
 /** Kinds in which nobody else has reason to write, so that an added field is an edit too. */

@@ -4,7 +4,7 @@ import { DEPENDENCIES, listedIn, PUBLISH_VERSION, REGISTRY_LABEL, VERSION_LABEL 
 import type { Rendered } from '../render/index.ts';
 import { withMetadata } from '../render/objects.ts';
 import type { Source } from '../source/resolve.ts';
-import { hasContent } from './content.ts';
+import { hasContent, sealOf } from './content.ts';
 import { type Inventory, itemOf, keyOf } from './inventory.ts';
 import type { Target } from './targets.ts';
 
@@ -31,7 +31,10 @@ interface Situation {
 /** The Application to write. It keeps its publishVersion, and so its workflow at rest, unless there is cause. */
 export function publicationOf(situation: Situation): Publication {
   const { rendered, source, clusters, live } = situation;
-  const digest = digestOf([rendered.application, rendered.companions]);
+  const objects = [rendered.application, ...rendered.companions.map(({ object }) => object)];
+  const digest = digestOf(
+    objects.map((object) => [object.kind, object.metadata.namespace, object.metadata.name, sealOf(object)]),
+  );
   const cause = causeOf(situation, digest);
   const earlier = live?.metadata.annotations;
   const annotations = Object.entries({

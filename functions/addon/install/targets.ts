@@ -155,7 +155,9 @@ function updateOf(live: KubeObject, wanted: KubeObject): KubeObject {
   const owners = [...others, ...ownerReferences];
   const kept = [...new Set([...(live.metadata.finalizers ?? []), ...finalizers])];
   const isRepair = live.metadata.annotations?.[SEAL] === annotations?.[SEAL];
-  const isMerged = isRepair ? !isWhollyOurs(wanted) : ['Service', 'PersistentVolumeClaim'].includes(wanted.kind);
+  const isMerged = isRepair
+    ? !isWhollyOurs(wanted)
+    : ['Service', 'PersistentVolumeClaim', 'Namespace'].includes(wanted.kind);
   const metadata = {
     ...live.metadata,
     ownerReferences: owners.length > 0 ? owners : undefined,

@@ -1,6 +1,7 @@
 import { hash } from 'node:crypto';
 import { posix } from 'node:path';
 import { InputError } from '../../../shared/data/errors.ts';
+import { standardized } from '../../../shared/data/go-yaml.ts';
 import { decodeText } from '../../../shared/data/text.ts';
 import { type AddonMetadata, parseMetadata } from './metadata.ts';
 
@@ -43,7 +44,7 @@ export function isCue({ path }: PackageFile): boolean {
 export function packageOf(contents: Iterable<readonly [path: string, bytes: Uint8Array]>): AddonPackage {
   const files = [...contents]
     .filter(([path]) => isUsed(path))
-    .map(([path, bytes]) => ({ path, text: decodeText(bytes, path).replaceAll('\r\n', '\n') }));
+    .map(([path, bytes]) => ({ path, text: textOf(path, bytes) }));
   const named = (path: string) => files.find((file) => file.path === path && file.text.trim() !== '');
   const under = (folder: string) => files.filter(({ path }) => path.startsWith(`${folder}/`));
   const metadata = named(METADATA_FILE);
@@ -63,4 +64,10 @@ export function packageOf(contents: Iterable<readonly [path: string, bytes: Uint
     configTemplates: under('config-templates'),
     schemas: under('schemas'),
   };
+}
+
+function textOf(path: string, bytes: Uint8Array): string {
+  const text = decodeText(bytes, path).replaceAll('\r\n', '\n');
+  // Unlike kubectl, `vela` adds no final newline to a block scalar that the file ends in.
+  return path.endsWith('.cue') || text.endsWith('\n') ? text : standardized(text);
 }

@@ -1,8 +1,8 @@
 import { boolYaml11Tag, FAILSAFE_SCHEMA, mergeTag, nullCoreTag } from 'js-yaml';
 import { InputError, within } from '../../../shared/data/errors.ts';
 import type { JsonObject } from '../../../shared/data/json.ts';
+import { parseYaml } from '../../../shared/data/yaml.ts';
 import { type Fields, throughGoType } from '../go-types.ts';
-import { documentIn } from './go-yaml.ts';
 import type { PackageFile } from './layout.ts';
 
 export type Requirements = { vela?: string; kubernetes?: string };
@@ -39,7 +39,7 @@ export const NUMBERS_AS_TEXT = FAILSAFE_SCHEMA.withTags(nullCoreTag, boolYaml11T
 const ADDON_NAME = /^[a-z0-9]([a-z0-9.-]{0,61}[a-z0-9])?$/;
 
 export function parseMetadata(file: PackageFile): AddonMetadata {
-  const document = documentIn(file, { schema: NUMBERS_AS_TEXT });
+  const document = parseYaml(file.text, file.path, { schema: NUMBERS_AS_TEXT, lastKeyWins: true });
   return within(file.path, () => {
     const metadata = throughGoType(METADATA, document, '') as AddonMetadata;
     checkName(metadata.name, 'name');

@@ -1,12 +1,12 @@
 import { posix } from 'node:path';
 import { InputError, within } from '../../../shared/data/errors.ts';
 import { isRecord } from '../../../shared/data/json.ts';
+import { parseYaml } from '../../../shared/data/yaml.ts';
 import type { KubeObject } from '../../../shared/kube/objects.ts';
 import type { Args } from '../args.ts';
 import { throughGoType } from '../go-types.ts';
 import { APPLICATION, type Application, type Component } from '../kinds.ts';
 import { applicationName, NAME_LABEL, VERSION_LABEL } from '../names.ts';
-import { documentIn } from '../package/go-yaml.ts';
 import { type AddonPackage, isCue, type PackageFile } from '../package/layout.ts';
 import { withMetadata, writable, yamlObjects } from './objects.ts';
 import { COMPONENT, SKELETON } from './shapes.ts';
@@ -58,7 +58,7 @@ export async function renderApplication(
 
 function skeletonOf(template: PackageFile | undefined, output: unknown): Partial<Application> {
   if (!template) return {};
-  const given = isCue(template) ? output : documentIn(template);
+  const given = isCue(template) ? output : parseYaml(template.text, template.path, { lastKeyWins: true });
   return within(template.path, () => throughGoType(SKELETON, given, isCue(template) ? 'output' : ''));
 }
 

@@ -1,15 +1,16 @@
 import { InputError, within } from '../../../shared/data/errors.ts';
 import { isRecord } from '../../../shared/data/json.ts';
+import { parseYamlDocuments } from '../../../shared/data/yaml.ts';
 import { CONFIG_MAP } from '../../../shared/kube/core-kinds.ts';
 import { conforming, type KubeObject, type Metadata, objectSchema } from '../../../shared/kube/objects.ts';
 import { throughGoType } from '../go-types.ts';
-import { documentsIn } from '../package/go-yaml.ts';
 import type { PackageFile } from '../package/layout.ts';
 import { LABELLED } from './shapes.ts';
 
 export function yamlObjects(file: PackageFile): Record<string, unknown>[] {
-  return documentsIn(file).map((document, at) => {
-    if (isRecord(document) && document.kind) return document;
+  return parseYamlDocuments(file.text, file.path, { lastKeyWins: true }).flatMap((document, at) => {
+    if (document === null) return [];
+    if (isRecord(document) && document.kind) return [document];
     throw new InputError(`${file.path}: document ${at + 1} has no kind; allowed: Kubernetes objects`);
   });
 }
