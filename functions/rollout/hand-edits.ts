@@ -27,6 +27,10 @@ export function reviewEdits(config: RenderedConfig, rules: TemplateRules, edits:
   };
 }
 
+export function invalidEditHold(what: string): string {
+  return `the restart waits: pods would start with the invalid hand edit of ${what}; correct it first`;
+}
+
 function faultIn(config: RenderedConfig, rules: FileRules, edits: readonly Change[]): string | undefined {
   const { name } = rules.spec;
   const syntaxError = edits.find((edit) => edit.syntaxError)?.syntaxError;

@@ -1,5 +1,6 @@
 import { CONFIG_MAP } from '../../shared/kube/core-kinds.ts';
 import type { Session } from '../../shared/kube/session.ts';
+import type { InstanceSet } from '../../shared/kubeblocks/apps-kinds.ts';
 import {
   type Change,
   changeAt,
@@ -11,9 +12,13 @@ import type { TemplateRules } from '../../shared/kubeblocks/config/file-rules.ts
 import { planRollout, type RolloutPlan } from '../../shared/kubeblocks/config/policy.ts';
 import { type Progress, type RecordPhase, revisionRecord } from '../../shared/kubeblocks/config/records.ts';
 import { type ConfigUpdate, RenderedConfig } from '../../shared/kubeblocks/config/rendered-config.ts';
-import { lastingPart, type RolloutState } from '../../shared/kubeblocks/config/rollout-state.ts';
+import { lastingPart, type Restart, type RolloutState } from '../../shared/kubeblocks/config/rollout-state.ts';
 import { ANNOTATION, LABEL } from '../../shared/kubeblocks/names.ts';
 import { reviewEdits } from './hand-edits.ts';
+import { adoptedRestart } from './restart.ts';
+
+/** Matches no value's digest. */
+const SUPERSEDED = 'superseded';
 
 /** The rollout of one ConfigMap: what its pods still lack, and the record of how far that has come. */
 export class Job {
@@ -30,7 +35,7 @@ export class Job {
   readonly hasNewEdits: boolean;
   readonly #kube: Session;
 
-  constructor(kube: Session, config: RenderedConfig, rules: TemplateRules) {
+  constructor(kube: Session, config: RenderedConfig, rules: TemplateRules, instanceSet: InstanceSet | undefined) {
     this.#kube = kube;
     this.config = config;
     this.rules = rules;
@@ -38,13 +43,17 @@ export class Job {
     const { accepted, rejected, message } = reviewEdits(config, rules, config.unchecked(changes));
     this.rejected = rejected;
     this.hasNewEdits = accepted.length > 0;
-    this.state = {
-      ...withEdits(config, accepted),
+    const adopted = config.adopted(rules);
+    const state = {
+      ...withEdits(config, accepted, adopted?.covers),
       fresh: undefined,
       awaits: undefined,
+      adopted: adopted?.hash === config.hash ? { hash: adopted.hash } : undefined,
+      restart: config.state.restart ?? adoptedRestart(this, adopted, changes, instanceSet),
       rejected: rejected.length > 0 ? { hash: config.hash, message } : undefined,
     };
-    this.outstanding = outstandingChanges(this, changes);
+    this.outstanding = outstandingChanges(this, state, changes);
+    this.state = { ...state, restart: state.restart && withoutCover(state.restart, this.outstanding) };
     this.plan = planRollout(config.template, rules, this.outstanding);
   }
 
@@ -57,21 +66,31 @@ export class Job {
     return `${this.config.hash}-${this.state.since}`;
   }
 
+  /** The invalid edits that have overwritten a change which some pod may still lack. */
+  get obstructions(): Change[] {
+    const pending = Object.keys(this.state.pending ?? {});
+    return this.rejected.filter(({ ref, key }) =>
+      pending.some((other) => (key === undefined ? other.startsWith(ref) : other === ref)),
+    );
+  }
+
   async report(phase: RecordPhase, progress: Progress = {}): Promise<void> {
     await this.#write({ record: revisionRecord(phase, { policy: this.policy, ...progress }), state: this.state });
   }
 
   /** Records that the pods have the data, but for the edits that were rejected. */
-  async finish(progress: Progress = {}, failure?: string): Promise<void> {
-    const { config, rules, rejected } = this;
+  async finish(progress: Progress = {}): Promise<void> {
+    const { config, rules, rejected, state } = this;
     const policy = progress.policy ?? this.policy;
+    // KubeBlocks may have accepted a request that the schema forbids. It must not be reported as applied.
+    const failure = state.failure ?? (state.adopted && !config.isEditedByHand ? state.rejected?.message : undefined);
     const record = failure
       ? revisionRecord('FailedAndPause', { message: failure })
       : revisionRecord('Finished', { ...progress, policy });
     await this.#write({
       // An edit that gave the pods nothing leaves the account of the last real change in place.
       record: config.hasEnded && !policy ? undefined : record,
-      state: lastingPart(this.state),
+      state: lastingPart(state),
       rolledOut: withChanges(rules, config.data, config.rolledOut ?? config.data, rejected),
       labels: { [LABEL.configHash]: config.hash, ...(policy && { [LABEL.lastPolicy]: policy }) },
       annotations: { [ANNOTATION.reconfigurePolicy]: undefined },
@@ -86,27 +105,36 @@ export class Job {
   }
 }
 
-function withEdits({ state, hasEnded, isEditedByHand }: RenderedConfig, edits: readonly Change[]): RolloutState {
+function withEdits(
+  { state, isEditedByHand }: RenderedConfig,
+  edits: readonly Change[],
+  adopted: Readonly<Record<string, string>> = {},
+): RolloutState {
   if (edits.length === 0) return state;
   // Unchecked changes under a correct hash label are KubeBlocks' own, left unfinished at a takeover.
-  const adopted = state.since === undefined && !hasEnded;
-  const byHand = adopted && !isEditedByHand ? [] : edits.map(({ ref }) => ref);
-  const handEdits = [...new Set([...(state.handEdits ?? []), ...byHand])];
+  const byHand = edits.filter(({ ref }) => isEditedByHand || adopted[ref] === undefined);
+  const handEdits = [...new Set([...(state.handEdits ?? []), ...byHand.map(({ ref }) => ref)])];
   return {
     ...state,
     since: Date.now(),
     pending: { ...state.pending, ...valueDigests(edits) },
-    adopted: adopted || undefined,
     handEdits: handEdits.length > 0 ? handEdits : undefined,
+    failure: undefined,
   };
 }
 
-function outstandingChanges({ config, rules, state, rejected }: Job, changes: readonly Change[]): Change[] {
+/** A pod that has restarted is about to be given another value, so the restart no longer vouches for the first. */
+function withoutCover(restart: Restart, changes: readonly Change[]): Restart {
+  const superseded = changes.flatMap(({ ref }) => (restart.covers[ref] === undefined ? [] : [[ref, SUPERSEDED]]));
+  return { ...restart, covers: { ...restart.covers, ...Object.fromEntries(superseded) } };
+}
+
+function outstandingChanges({ config, rules, rejected }: Job, state: RolloutState, changes: readonly Change[]) {
   const differing = new Set(changes.map(({ ref }) => ref));
   const covers = state.restart?.covers ?? {};
   // A setting that was changed and changed back shows no difference, yet some pod may hold the value in between.
   const changedBack = Object.keys(state.pending ?? {})
-    .filter((ref) => !differing.has(ref))
+    .filter((ref) => !differing.has(ref) && !differing.has(ref.slice(0, ref.indexOf('/') + 1)))
     .map((ref) => changeAt(rules, config.data, ref))
     .filter(
       (change) => covers[change.ref] !== undefined || (change.key && rules.get(change.file)?.isReloadable(change.key)),

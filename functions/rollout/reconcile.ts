@@ -12,10 +12,11 @@ import { isSuspended } from '../../shared/pipeline/controls.ts';
 import type { FunctionContext, SluiceFunction } from '../../shared/pipeline/function.ts';
 import { DONE, type Outcome, Waiting } from '../../shared/pipeline/outcome.ts';
 import type { Workload } from '../../shared/pipeline/workload.ts';
-import { isDue, siblingDeadline } from './due.ts';
+import { isDue } from './due.ts';
+import { invalidEditHold } from './hand-edits.ts';
 import { Job } from './job.ts';
 import { podsOf } from './pods.ts';
-import { invalidEditHold, rollOut } from './roll-out.ts';
+import { rollOut } from './roll-out.ts';
 import { RunningWorkload, usesConfigMap } from './workload.ts';
 
 export const rollout: SluiceFunction = { name: 'rollout', subjects: [COMPONENT], reconcile };
@@ -41,7 +42,7 @@ async function reconcile(ref: Workload, context: FunctionContext): Promise<Outco
 
   const jobs: Job[] = [];
   for (const config of due) {
-    const job = config.rolledOut && new Job(kube, config, templateRules(engine, config.template));
+    const job = config.rolledOut && new Job(kube, config, templateRules(engine, config.template), instanceSet);
     if (!job) await recordFirstSight(kube, config);
     else if (instanceSet && usesConfigMap(instanceSet, config.object.metadata.name)) jobs.push(job);
     else await job.finish({ policy: '' });
@@ -61,10 +62,12 @@ async function configsOf(kube: Session, { namespace, cluster, component }: Compo
   return present.flatMap((object) => (object ? RenderedConfig.of(object) : []));
 }
 
-/** One change can span several ConfigMaps, which cannot be written at once. */
+/**
+ * One change can span several ConfigMaps, which cannot be written at once. The wait has no time limit, since a crash
+ * has none: the parameters function ends it, by writing the sibling or by withdrawing `awaits`.
+ */
 async function waitForSiblings(kube: Session, id: ComponentId, due: readonly RenderedConfig[]): Promise<void> {
-  const awaited = due.filter((config) => (siblingDeadline(config) ?? 0) > Date.now());
-  for (const [template, oldHash] of awaited.flatMap(({ state }) => Object.entries(state.awaits ?? {}))) {
+  for (const [template, oldHash] of due.flatMap(({ state }) => Object.entries(state.awaits ?? {}))) {
     if (due.some((config) => config.template === template && config.hash !== oldHash)) continue;
     const sibling = await kube.fresh(CONFIG_MAP, { namespace: id.namespace, name: renderedName(id, template) });
     // If it has changed and is still due, the message for that is on its way.

@@ -88,7 +88,7 @@ function failure(
   if (reply.kind === 'unreachable')
     return { kind: 'unreachable', message: `pod ${name} cannot be reached: ${reply.message}` };
   const summary = `pod ${name} refused ${listed(Object.keys(reload.values))} in ${reload.file}`;
-  const message = `${summary}: ${reply.message.trim().slice(0, 1000)}`;
+  const message = `${summary}: ${reply.message}`;
   // A sidecar applies keys one by one, so it may have taken those before the one that it refused.
   const partly = reload.refs.length > 1 ? name : undefined;
   return { kind: 'refused', message, summary, refusal: { message, refs: reload.refs, partly } };

@@ -1,12 +1,10 @@
 import type { Pod } from '../../shared/kube/core-kinds.ts';
 import { type Change, changeAt, describeChanges, listed } from '../../shared/kubeblocks/config/changes.ts';
 import { fileId, isReloadable, reloadOf } from '../../shared/kubeblocks/config/policy.ts';
-import type { RolloutState } from '../../shared/kubeblocks/config/rollout-state.ts';
+import type { Rollback } from '../../shared/kubeblocks/config/rollout-state.ts';
 import type { Job } from './job.ts';
 import { isReady, matchesSelector, namesOf } from './pods.ts';
 import type { RunningWorkload } from './workload.ts';
-
-type Rollback = NonNullable<RolloutState['rollback']>;
 
 const RESET_TIMEOUT_MS = 5000;
 
@@ -27,24 +25,26 @@ export async function resetPods(job: Job, workload: RunningWorkload, rollback: R
 async function resetFile(job: Job, workload: RunningWorkload, rollback: Rollback, file: string, changes: Change[]) {
   const { template, hash } = job.config;
   const rules = job.rules.get(file);
-  const id = fileId(template, file);
-  const isNewer = ({ metadata }: Pod) => Date.parse(metadata.creationTimestamp ?? '') > rollback.since;
-  const took = workload.pods.filter((pod) => {
-    const { name, labels } = pod.metadata;
-    return rollback.took.includes(labels?.[id] ?? '') || name === rollback.partly || isNewer(pod);
-  });
-  const wasSent = (change: Change) =>
-    !!rules?.definition.reloadStaticParamsBeforeRestart || !!rules?.isReloadable(change.key ?? '');
+  const wasSent = ({ key }: Change) =>
+    rules?.trigger === 'sync' && (!!rules.definition.reloadStaticParamsBeforeRestart || rules.isReloadable(key ?? ''));
   const reload = reloadOf(template, rules, changes.filter(wasSent));
+  const mayHaveStarted = ({ metadata }: Pod) =>
+    rollback.everywhere || Date.parse(metadata.creationTimestamp ?? '') > rollback.since;
+  const wasCalled = ({ metadata: { name, labels } }: Pod) =>
+    rollback.took.includes(labels?.[fileId(template, file)] ?? '') || name === rollback.partly;
+  const isTarget = (pod: Pod) => matchesSelector(pod, reload?.selector);
+
   const stuck = changes.filter((change) => !reload?.refs.includes(change.ref) && !isReloadable(job.rules, change));
-  // A pod holds a setting that cannot be reloaded only if it was sent one, or has started with it.
-  const holders = rollback.restarted ? workload.pods : stuck.some(wasSent) ? took : took.filter(isNewer);
+  const holders = workload.pods.filter((pod) => mayHaveStarted(pod) || (stuck.some(wasSent) && wasCalled(pod)));
   const problems =
     stuck.length > 0 && holders.length > 0
       ? [`pod ${listed(namesOf(holders))} may keep the new ${describeChanges(stuck)} until it restarts`]
       : [];
   if (!reload) return problems;
-  const targets = took.filter((pod) => !isNewer(pod) || matchesSelector(pod, reload.selector));
+
+  const targets = workload.pods.filter(
+    (pod) => wasCalled(pod) || (isTarget(pod) && (mayHaveStarted(pod) || (rollback.unsure && isReady(pod)))),
+  );
   const failures = await Promise.all(
     targets.map(async (pod) => {
       const reply = isReady(pod) ? await workload.send(pod, template, reload, RESET_TIMEOUT_MS) : undefined;

@@ -1,37 +1,45 @@
-import { listed, valueDigests } from '../../shared/kubeblocks/config/changes.ts';
+import type { InstanceSet } from '../../shared/kubeblocks/apps-kinds.ts';
+import { type Change, listed, valueDigests } from '../../shared/kubeblocks/config/changes.ts';
+import { planRollout, RESTART_PREFIX } from '../../shared/kubeblocks/config/policy.ts';
 import type { Progress } from '../../shared/kubeblocks/config/records.ts';
-import type { RolloutState } from '../../shared/kubeblocks/config/rollout-state.ts';
+import type { Restart, RolloutState } from '../../shared/kubeblocks/config/rollout-state.ts';
 import type { Job } from './job.ts';
 import { isReady, namesOf } from './pods.ts';
 import type { RunningWorkload } from './workload.ts';
 
-export const RESTART_PREFIX = 'config.kubeblocks.io/restart-';
-
-type Restart = NonNullable<RolloutState['restart']>;
-
-export function templateAnnotations({ instanceSet }: RunningWorkload): Readonly<Record<string, string>> {
-  return instanceSet.spec.template.metadata?.annotations ?? {};
+export function templateAnnotations(instanceSet: InstanceSet | undefined): Readonly<Record<string, string>> {
+  return instanceSet?.spec.template.metadata?.annotations ?? {};
 }
 
-/** The restart that KubeBlocks began for this very data, if it did. */
-export function adoptedRestart({ config, state }: Job, workload: RunningWorkload): Record<string, string> | undefined {
-  const begun = Object.entries(templateAnnotations(workload)).filter(
-    ([key, value]) => key.startsWith(RESTART_PREFIX + config.template) && value === config.hash,
+/** The restart that KubeBlocks began for the changes that it left unfinished, if it did. */
+export function adoptedRestart(
+  { config: { template }, rules }: Job,
+  adopted: RolloutState['adopted'],
+  changes: readonly Change[],
+  instanceSet: InstanceSet | undefined,
+): Restart | undefined {
+  if (!adopted?.covers) return undefined;
+  const { hash, covers } = adopted;
+  const inherited = changes.filter(({ ref }) => covers[ref] !== undefined);
+  const { policy, restartIds } = planRollout(template, rules, inherited);
+  const begun = Object.entries(templateAnnotations(instanceSet)).filter(
+    ([key, value]) => key.startsWith(RESTART_PREFIX + template) && value === hash,
   );
-  return state.adopted && begun.length > 0 ? Object.fromEntries(begun) : undefined;
+  // Where a reload will do, an annotation with this hash is from an earlier time when the data was the same.
+  if (!policy || restartIds.length === 0 || begun.length === 0) return undefined;
+  return { policy, annotations: Object.fromEntries(begun), covers };
 }
 
 /** The restart that brings a job's outstanding changes, together with any that it replaces. */
-export function plannedRestart(job: Job, workload: RunningWorkload): Restart {
+export function plannedRestart(job: Job, { instanceSet }: RunningWorkload): Restart {
   const { config, state, plan } = job;
-  const present = templateAnnotations(workload);
+  const present = templateAnnotations(instanceSet);
   // Data can return to what it was at an earlier restart, and the same annotation again would restart nothing.
   const valueFor = (key: string) => (present[key] === config.hash ? job.delivery : config.hash);
   const keys = plan.restartIds.map((id) => RESTART_PREFIX + id);
-  const annotations = adoptedRestart(job, workload) ?? Object.fromEntries(keys.map((key) => [key, valueFor(key)]));
   return {
     policy: job.policy,
-    annotations: { ...state.restart?.annotations, ...annotations },
+    annotations: { ...state.restart?.annotations, ...Object.fromEntries(keys.map((key) => [key, valueFor(key)])) },
     covers: { ...state.restart?.covers, ...valueDigests(job.outstanding) },
   };
 }

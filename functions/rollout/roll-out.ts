@@ -2,11 +2,13 @@ import { recordEvent } from '../../shared/kube/events.ts';
 import type { Session } from '../../shared/kube/session.ts';
 import { INSTANCE_SET } from '../../shared/kubeblocks/apps-kinds.ts';
 import { describeChanges } from '../../shared/kubeblocks/config/changes.ts';
+import type { Progress } from '../../shared/kubeblocks/config/records.ts';
 import { combined, DONE, type Outcome } from '../../shared/pipeline/outcome.ts';
+import { invalidEditHold } from './hand-edits.ts';
 import type { Job } from './job.ts';
 import { type ReloadResult, reloadPods } from './reload.ts';
 import { resetPods } from './reset.ts';
-import { adoptedRestart, plannedRestart, restartProgress, templateAnnotations } from './restart.ts';
+import { plannedRestart, restartProgress, templateAnnotations } from './restart.ts';
 import type { RunningWorkload } from './workload.ts';
 
 /** Takes a component's unfinished ConfigMaps as far as they can go: all reloads first, then one restart. */
@@ -17,52 +19,49 @@ export async function rollOut(
   /** Why no restart may begin, apart from these jobs. */
   outsideHold: string | undefined,
 ): Promise<Outcome> {
-  const failures = new Map<Job, string | undefined>();
   const reloads = new Map<Job, ReloadResult>();
   for (const job of jobs) {
     // Recorded before any pod is called, so that taking the edit back later reaches the pods too.
     if (job.hasNewEdits && job.plan.reloads.length > 0) await job.report('Upgrading');
-    failures.set(job, await finishRollback(job, workload));
+    await finishRollback(job, workload);
     const result = await reloadPods(job, workload);
     if (result.kind === 'refused') return handOverRefusal(job, result);
     reloads.set(job, result);
   }
 
   const hold = outsideHold ?? restartHold(jobs, reloads);
-  const restarting = jobs.filter((job) => job.plan.restartIds.length > 0 && (!hold || adoptedRestart(job, workload)));
-  for (const job of restarting) job.state = { ...job.state, restart: plannedRestart(job, workload) };
-  const present = templateAnnotations(workload);
-  const wanted = jobs.flatMap(({ state }) => Object.entries(state.restart?.annotations ?? {}));
-  const due = wanted.filter(([key, value]) => present[key] !== value);
-
-  // With no pods, nothing will wake this function again, and nothing can restart twice.
-  if (workload.replicas === 0) await annotate(kube, workload, due);
+  if (!hold) await restart(kube, workload, jobs);
   const outcomes: Outcome[] = [];
-  for (const [job, reload] of reloads) {
-    const held = job.plan.restartIds.length > 0 && !restarting.includes(job) ? hold : undefined;
-    outcomes.push(await recordProgress(job, workload, reload, held, failures.get(job)));
-  }
-  if (workload.replicas > 0) await annotate(kube, workload, due);
-  if (due.length > 0 && restarting.length > 0 && workload.replicas > 0) {
-    const message = `Restarting for ${describeChanges(restarting.flatMap(({ outstanding }) => outstanding))}`;
-    await recordEvent(kube, workload.component, { type: 'Normal', reason: 'Restarting', message });
-  }
+  for (const [job, reload] of reloads) outcomes.push(await recordProgress(job, workload, reload, hold));
   return combined(outcomes);
 }
 
-async function annotate(kube: Session, { instanceSet }: RunningWorkload, annotations: [string, string][]) {
-  if (annotations.length === 0) return;
-  const template = { metadata: { annotations: Object.fromEntries(annotations) } };
+/** Every ConfigMap records the restart before the one write that begins it, so a crash neither loses nor repeats it. */
+async function restart(kube: Session, workload: RunningWorkload, jobs: readonly Job[]): Promise<void> {
+  const { instanceSet, component, replicas } = workload;
+  const restarting = jobs.filter(({ plan }) => plan.restartIds.length > 0);
+  for (const job of restarting) {
+    const planned = plannedRestart(job, workload);
+    job.state = { ...job.state, restart: planned };
+    await job.report('Upgrading', restartProgress(planned, workload));
+  }
+  const present = templateAnnotations(instanceSet);
+  const wanted = jobs.flatMap(({ state }) => Object.entries(state.restart?.annotations ?? {}));
+  const due = wanted.filter(([key, value]) => present[key] !== value);
+  if (due.length === 0) return;
+  const template = { metadata: { annotations: Object.fromEntries(due) } };
   await kube.patch(INSTANCE_SET, instanceSet.metadata, { spec: { template } });
+  if (restarting.length === 0 || replicas === 0) return;
+  const message = `Restarting for ${describeChanges(restarting.flatMap(({ outstanding }) => outstanding))}`;
+  await recordEvent(kube, component, { type: 'Normal', reason: 'Restarting', message });
 }
 
-/** Returns the failure that the revision itself must report, if any. */
-async function finishRollback(job: Job, workload: RunningWorkload): Promise<string | undefined> {
-  const { rollback } = job.state;
-  if (!rollback) return undefined;
+async function finishRollback(job: Job, workload: RunningWorkload): Promise<void> {
+  const { rollback, failure } = job.state;
+  if (!rollback) return;
   const notReset = await resetPods(job, workload, rollback);
-  job.state = { ...job.state, rollback: undefined, notReset };
-  return rollback.failure && [rollback.failure, 'the change was reverted', notReset ?? []].flat().join('; ');
+  const account = failure && [failure, 'the change was reverted', notReset ?? []].flat().join('; ');
+  job.state = { ...job.state, rollback: undefined, notReset, failure: account };
 }
 
 /** The engine's own words may quote a value, so they go to the ConfigMap alone, and not into the log. */
@@ -84,8 +83,16 @@ function restartHold(jobs: readonly Job[], reloads: ReadonlyMap<Job, ReloadResul
     ?.message;
 }
 
-export function invalidEditHold(what: string): string {
-  return `the restart waits: pods would start with the invalid hand edit of ${what}; correct it first`;
+/** How far a job has come. It has ended when there is no message. */
+function progressOf(job: Job, workload: RunningWorkload, reload: Progress, hold: string | undefined): Progress {
+  const { obstructions, plan, state } = job;
+  if (hold && plan.restartIds.length > 0) return { ...reload, message: hold };
+  if (obstructions.length > 0) {
+    const message = `the rollout waits: correct the invalid hand edit of ${describeChanges(obstructions)}`;
+    return { ...reload, message };
+  }
+  const restarted = state.restart && restartProgress(state.restart, workload);
+  return restarted && (restarted.message || !reload.message) ? restarted : reload;
 }
 
 async function recordProgress(
@@ -93,27 +100,17 @@ async function recordProgress(
   workload: RunningWorkload,
   { kind, ...reload }: ReloadResult,
   hold: string | undefined,
-  failure: string | undefined,
 ): Promise<Outcome> {
   if (kind === 'unreachable') {
     await job.report('FailedAndRetry', reload);
     return { kind: 'retry', reason: reload.message ?? kind };
   }
-  const { restart, rejected } = job.state;
-  const restarted = restart && restartProgress(restart, workload);
-  const progress = hold
-    ? { ...reload, message: hold }
-    : restarted && (restarted.message || kind === 'complete')
-      ? restarted
-      : reload;
+  const progress = progressOf(job, workload, reload, hold);
   if (progress.message) {
     await job.report('Upgrading', progress);
     return { kind: 'waiting', reason: progress.message };
   }
-  // KubeBlocks may have accepted a request that the schema forbids. It must not be reported as applied.
-  const inherited =
-    job.config.writer === undefined && job.config.record?.phase !== 'Finished' ? rejected?.message : undefined;
-  await job.finish(progress, failure ?? inherited);
+  await job.finish(progress);
   if (job.rejected.length === 0) return DONE;
   return {
     kind: 'refused',

@@ -28,7 +28,9 @@ export function runsParametersGroup({ metadata, spec, status }: Deployment): boo
   const manager = containers.find(({ name }) => name === 'manager') ?? containers[0];
   const running = status?.replicas ?? 0;
   if (!isManager || !manager || (spec.replicas === 0 && running === 0)) return false;
-  return groupIsOnIn(manager) || running > (status?.updatedReplicas ?? 0);
+  // Until the Deployment controller has seen a new template, it counts the old pods as updated.
+  const isObserved = Number(status?.observedGeneration ?? Infinity) >= (metadata.generation ?? 0);
+  return groupIsOnIn(manager) || running > (isObserved ? (status?.updatedReplicas ?? 0) : 0);
 }
 
 /** Only KubeBlocks' own namespace counts, or any tenant could stop Sluice with a lookalike. */

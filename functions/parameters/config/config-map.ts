@@ -2,6 +2,7 @@ import { sameJson } from '../../../shared/data/json.ts';
 import { CONFIG_MAP, type ConfigMap } from '../../../shared/kube/core-kinds.ts';
 import { ownerReference } from '../../../shared/kube/objects.ts';
 import {
+  type Change,
   changesBetween,
   type Files,
   valueDigest,
@@ -48,7 +49,7 @@ export function configMapFor(
     ? firstUpdate(draft, revision)
     : changesData(plan) || plan.reverted
       ? dataUpdate(plan, config, draft, { revision, awaits })
-      : itemUpdate(config, draft, isNewItem ? revision : config.revision);
+      : itemUpdate(config, draft, isNewItem ? revision : config.revision, awaits);
   const template = draft.applied.configSpec?.template ?? '';
   const object = config.updated('parameters', {
     ...update,
@@ -93,17 +94,20 @@ function itemUpdate(
   { state, record, rolledOut, hasEnded, ...config }: RenderedConfig,
   draft: Draft,
   revision: string,
+  awaits: RolloutState['awaits'],
 ): ConfigUpdate {
   const isNew = revision !== config.revision || Object.keys(draft.undo).some((request) => !state.undo?.[request]);
   // Edits that the rollout function has yet to check are for it to record.
   const handEdits = state.handEdits?.filter((ref) => draft.handEdits.includes(ref));
-  if (!isNew && handEdits?.length === state.handEdits?.length) return {};
+  // A sibling that a crash kept from being written is awaited for as long as it is still to change.
+  const awaited = state.awaits && awaits;
+  if (!isNew && handEdits?.length === state.handEdits?.length && sameJson(awaited, state.awaits)) return {};
   const kept = keptState({ ...draft, handEdits: handEdits ?? [] });
   return {
     revision,
     record: isNew && hasEnded ? revisionRecord('Finished') : record,
     rolledOut,
-    state: { ...state, ...kept },
+    state: { ...state, ...kept, awaits: awaited },
   };
 }
 
@@ -116,11 +120,13 @@ function dataUpdate(
   const { rules, reverted } = plan;
   const changes = changesBetween(rules, config.data, draft.data);
   const { pending, restart, rejected, rollback } = config.state;
+  const adopted = config.adopted(rules);
   const state: RolloutState = {
     ...keptState(draft),
     since: Date.now(),
     fresh: true,
     pending: { ...pending, ...valueDigests(changes) },
+    adopted: adopted?.covers && adopted,
     ...{ restart, rejected, rollback, awaits },
   };
   const update = {
@@ -141,7 +147,7 @@ function asRollback(
   { message, isRequest }: Reversal,
 ): ConfigUpdate {
   const { data, revision } = update;
-  const { refusal, restart, since = 0 } = config.state;
+  const { refusal, restart, rollback: earlier, since = Date.now() } = config.state;
   const reverted = changesBetween(rules, config.data, data);
   const refs = new Set(reverted.map(({ ref }) => ref));
   const notRolledOut = new Set(config.changes(rules).map(({ ref }) => ref));
@@ -149,24 +155,32 @@ function asRollback(
   const rolledOut = withChanges(rules, update.rolledOut, data, taken);
   // An earlier request's value that the reversal brings back may itself still be on its way.
   const onItsWay = changesBetween(rules, rolledOut, data).filter(({ ref }) => refs.has(ref));
-  const others = Object.entries(config.state.pending ?? {}).filter(
-    ([ref]) => !refs.has(ref) && (isRequest || !refusal?.refs.includes(ref)),
-  );
+  const dropped = new Set([...refs, ...(isRequest ? [] : (refusal?.refs ?? []))]);
+  const without = (digests: Record<string, string> = {}) =>
+    Object.fromEntries(Object.entries(digests).filter(([ref]) => !dropped.has(ref)));
+  const isInRestart = (change: Change) =>
+    restart?.covers[change.ref] === valueDigest({ ...change, after: change.before });
+  // An earlier reversal may not have reached the pods yet.
   const rollback = {
-    refs: [...refs],
-    took: [config.hash],
-    since: since || Date.now(),
-    partly: refusal?.partly,
-    restarted:
-      taken.length > 0 ||
-      reverted.some((change) => restart?.covers[change.ref] === valueDigest({ ...change, after: change.before })),
+    refs: [...new Set([...(earlier?.refs ?? []), ...refs])],
+    took: [...(earlier?.took ?? []), config.hash],
+    since: earlier?.since ?? since,
+    partly: refusal?.partly ?? earlier?.partly,
+    unsure: !refusal,
+    everywhere: !!earlier?.everywhere || taken.length > 0 || reverted.some(isInRestart),
+  };
+  const state = {
+    ...update.state,
+    pending: { ...without(config.state.pending), ...valueDigests(onItsWay) },
+    restart: restart && { ...restart, covers: without(restart.covers) },
+    rollback,
     failure: isRequest ? undefined : message,
   };
   const failed = revisionRecord('FailedAndPause', { ...config.record, message });
   return {
     ...update,
     rolledOut,
-    state: { ...update.state, pending: { ...Object.fromEntries(others), ...valueDigests(onItsWay) }, rollback },
+    state,
     annotations: revision === config.revision ? undefined : withRecord({}, config.revision, failed),
   };
 }

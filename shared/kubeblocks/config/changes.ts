@@ -1,4 +1,5 @@
-import { carryChanges, diffConfig, parseConfig } from '../../config-files/index.ts';
+import { carryChanges, diffConfig, type FileSpec, parseConfig } from '../../config-files/index.ts';
+import { sectionId, TOP_SECTION } from '../../config-files/lines/dialect.ts';
 import { digestOf } from '../../data/digest.ts';
 import { InputError } from '../../data/errors.ts';
 import { own } from '../../data/json.ts';
@@ -77,7 +78,16 @@ export function changeAt(rules: TemplateRules, files: Files, ref: string): Chang
   const [text, spec] = [own(files, file), rules.get(file)?.spec];
   if (!id || !spec || text === undefined || syntaxErrorIn(rules, file, text)) return { ref, file, after: text };
   const setting = parseConfig(spec, text).allSettings.findLast((candidate) => candidate.id === id);
-  return { ref, file, key: setting?.key ?? id, after: setting?.text, outsideSection: setting?.outsideSection };
+  if (setting) return { ref, file, key: setting.key, after: setting.text, outsideSection: setting.outsideSection };
+  return { ref, file, ...absentSetting(spec, id) };
+}
+
+/** Only its id is left of a removed setting. In an ini file that starts with the section, in brackets. */
+function absentSetting({ format, section }: FileSpec, id: string): Pick<Change, 'key' | 'outsideSection'> {
+  const [, home, name] = (format === 'ini' && /^\[(.*?)\](.*)$/s.exec(id)) || [];
+  if (name === undefined) return { key: id };
+  if (section !== undefined && home === sectionId(section)) return { key: name };
+  return { key: `${home || TOP_SECTION}.${name}`, outsideSection: section === undefined ? undefined : true };
 }
 
 /** Stands for a change's new value in an annotation. */

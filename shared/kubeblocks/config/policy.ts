@@ -7,6 +7,9 @@ import type { FileRules, TemplateRules } from './file-rules.ts';
 const POLICIES = ['dynamicReloadBeginRestart', 'restart', 'syncReload', 'asyncReload'] as const;
 export type Policy = (typeof POLICIES)[number];
 
+/** Pods are replaced when an annotation of their template that starts so is added, changed or removed. */
+export const RESTART_PREFIX = 'config.kubeblocks.io/restart-';
+
 export interface Reload {
   file: string;
   /** The label that marks a pod as reloaded. */
@@ -20,7 +23,7 @@ export interface RolloutPlan {
   /** Undefined when nothing changed. */
   policy: Policy | undefined;
   reloads: Reload[];
-  /** What follows `restart-` in each pod template annotation to set. */
+  /** What follows `RESTART_PREFIX` in each pod template annotation to set. */
   restartIds: string[];
 }
 

@@ -1,8 +1,9 @@
-import { goJson, sameJson, tryParseJson } from '../../data/json.ts';
+import { LRUCache } from 'lru-cache';
+import { goJson, sameJson, sortedJson, tryParseJson } from '../../data/json.ts';
 import type { ConfigMap } from '../../kube/core-kinds.ts';
 import { type KubeObject, textMapSchema } from '../../kube/objects.ts';
 import { ANNOTATION, idFromLabels, kubeBlocksHash, LABEL } from '../names.ts';
-import { type Change, changesBetween, type Files, valueDigest } from './changes.ts';
+import { type Change, changesBetween, type Files, valueDigest, valueDigests } from './changes.ts';
 import type { TemplateRules } from './file-rules.ts';
 import { pack, unpack } from './packed.ts';
 import { type RevisionRecord, readRecord, withRecord } from './records.ts';
@@ -58,7 +59,7 @@ export class RenderedConfig {
     this.object = object;
     this.template = labels[LABEL.configSpec] ?? '';
     this.data = object.data ?? {};
-    this.hash = kubeBlocksHash(object.data ?? null);
+    this.hash = dataHash(this.data);
     this.revision = annotations[ANNOTATION.revision] ?? '';
     this.record = readRecord(annotations, this.revision);
     const stored = storedStateSchema.safeParse(tryParseJson(annotations[ROLLOUT_STATE])).data;
@@ -95,13 +96,19 @@ export class RenderedConfig {
     return changes.filter((change) => this.state.pending?.[change.ref] !== valueDigest(change));
   }
 
+  /** The rollout that KubeBlocks left unfinished, if it did. */
+  adopted(rules: TemplateRules): RolloutState['adopted'] {
+    const isUnseen = this.state.since === undefined && !this.hasEnded;
+    return isUnseen ? { hash: this.hash, covers: valueDigests(this.changes(rules)) } : this.state.adopted;
+  }
+
   updated(writer: StateWriter, update: ConfigUpdate): ConfigMap {
     const { data, revision = this.revision, record, state, rolledOut } = update;
     const { metadata } = this.object;
     const annotations = {
       ...(record ? withRecord(metadata.annotations ?? {}, revision, record) : metadata.annotations),
       ...(revision && { [ANNOTATION.revision]: revision }),
-      ...(state && { [ROLLOUT_STATE]: JSON.stringify({ ...state, version: 1, revision, writer }) }),
+      ...(state && { [ROLLOUT_STATE]: sortedJson({ ...state, version: 1, revision, writer }) }),
       ...(rolledOut && rolledOutAnnotations(rolledOut)),
       ...update.annotations,
     };
@@ -121,9 +128,22 @@ function rolledOutAnnotations(files: Files): Record<string, string | undefined> 
   return { [ANNOTATION.lastRolledOut]: fits ? plain : undefined, [PACKED_ROLLED_OUT]: fits ? undefined : pack(files) };
 }
 
+/** The same data is met in a draft, in the server's reply and in the watch. Comparing is far quicker than hashing. */
+const recentHashes = new LRUCache<string, { files: Files; hash: string }>({
+  maxSize: 2 * 1024 * 1024,
+  sizeCalculation: ({ files }) => Object.values(files).reduce((sum, { length }) => sum + length, 1),
+});
+
 /** An empty ConfigMap is stored with no data at all, and hashed so. */
 export function dataHash(files: Files): string {
-  return kubeBlocksHash(Object.keys(files).length > 0 ? files : null);
+  const sizes = Object.values(files)
+    .map(({ length }) => length)
+    .join();
+  const known = recentHashes.get(sizes);
+  if (known && sameJson(known.files, files)) return known.hash;
+  const hash = kubeBlocksHash(sizes ? files : null);
+  recentHashes.set(sizes, { files, hash });
+  return hash;
 }
 
 /** How much of a ConfigMap's annotations the copy of these files takes. */

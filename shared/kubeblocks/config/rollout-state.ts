@@ -14,8 +14,11 @@ const inFlightSchema = z.object({
   pending: digestsByRef.optional(),
   /** The rollout function has not looked at this data yet. */
   fresh: z.literal(true).optional(),
-  /** KubeBlocks began this rollout, so its pod labels and restart annotations count. */
-  adopted: z.literal(true).optional(),
+  /**
+   * KubeBlocks began to roll out the data of this hash, so its pod labels and restart annotations count.
+   * `covers` has that data's changes, until the rollout function has looked for a restart that brings them.
+   */
+  adopted: z.object({ hash: z.string(), covers: digestsByRef.optional() }).optional(),
   /** The old hashes of sibling templates that are being written too, so that the component restarts only once. */
   awaits: z.record(z.string(), z.string()).optional(),
   /** Written before the workload is patched, so that a crash in between causes no second restart. */
@@ -31,12 +34,14 @@ const inFlightSchema = z.object({
       took: z.array(z.string()),
       since: z.number(),
       partly: z.string().optional(),
-      /** Whether a restart for them had begun. */
-      restarted: z.boolean(),
-      /** Set where no request reports the failure, so that the revision must. */
-      failure: z.string().optional(),
+      /** The refusal came from elsewhere, perhaps between a call to one of these pods and its label. */
+      unsure: z.boolean(),
+      /** Whether their rollout had ended, or a restart for them had begun. */
+      everywhere: z.boolean(),
     })
     .optional(),
+  /** A refusal that no request reports, so that the revision must when it ends. */
+  failure: z.string().optional(),
 });
 
 const lastingSchema = z.object({
@@ -59,6 +64,8 @@ export const storedStateSchema = z.object({
 });
 
 export type RolloutState = z.infer<typeof inFlightSchema> & z.infer<typeof lastingSchema>;
+export type Restart = NonNullable<RolloutState['restart']>;
+export type Rollback = NonNullable<RolloutState['rollback']>;
 export type StateWriter = z.infer<typeof storedStateSchema>['writer'];
 
 export function lastingPart({ handEdits, rejected, notReset, undo }: RolloutState): RolloutState {
