@@ -1,3 +1,4 @@
+import { isRecord } from '../shared/data/json.ts';
 import { printYaml } from '../shared/data/yaml.ts';
 import type { KubeObject } from '../shared/kube/objects.ts';
 
@@ -21,10 +22,26 @@ export function printJson(value: unknown): void {
   print(JSON.stringify(value, null, 2));
 }
 
+/** Says what went wrong, if anything did, and makes that the exit code. */
+export function reportProblems(problems: readonly string[]): void {
+  for (const problem of problems) tell(problem);
+  if (problems.length > 0) process.exitCode = EXIT.refused;
+}
+
 /** Objects as a YAML stream, or as one JSON `List`. */
 export function printObjects(objects: readonly KubeObject[], format: string): void {
-  if (format === 'json') printJson({ apiVersion: 'v1', kind: 'List', items: objects });
-  else if (objects.length > 0) print(objects.map((object) => printYaml(object)).join('---\n'));
+  const items = objects.map(withoutTimes);
+  if (format === 'json') printJson({ apiVersion: 'v1', kind: 'List', items });
+  else if (items.length > 0) print(items.map((object) => printYaml(object)).join('---\n'));
+}
+
+/** The times in a status would only say when the command ran, and make equal inputs print differently. */
+function withoutTimes(object: KubeObject): KubeObject {
+  if (!isRecord(object.status)) return object;
+  const { lastReconciledAt: _dropped, ...status } = object.status;
+  if (Array.isArray(status.conditions))
+    status.conditions = status.conditions.map((condition) => ({ ...condition, lastTransitionTime: undefined }));
+  return { ...object, status };
 }
 
 /** Columns padded as kubectl pads them. */
