@@ -61,7 +61,7 @@ export async function resolveArgs(pass: Pass): Promise<ResolvedArgs> {
 }
 
 /** Maps merge, and anything else is replaced whole. */
-export function mergeArgs(base: Args, over: Args): Args {
+function mergeArgs(base: Args, over: Args): Args {
   const merged = Object.entries(over).map(([key, value]) => {
     const under = own(base, key);
     return [key, isRecord(under) && isRecord(value) ? mergeArgs(under, value) : value];

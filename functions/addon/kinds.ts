@@ -71,7 +71,7 @@ const typedSchema = z.looseObject({
   type: text,
   properties: z.record(z.string(), z.unknown()).nullish(),
 });
-export const componentSchema = typedSchema.extend({ traits: z.array(typedSchema).optional() });
+const componentSchema = typedSchema.extend({ traits: z.array(typedSchema).optional() });
 const stepsSchema = z.array(typedSchema.extend({ subSteps: z.array(typedSchema).optional() })).optional();
 export type Component = z.infer<typeof componentSchema>;
 

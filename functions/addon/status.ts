@@ -22,7 +22,7 @@ const CONDITION_TYPES = [
   'UpgradeAvailable',
 ];
 
-export function conditionOf({ status }: VelaAddon, type: string): Condition | undefined {
+function conditionOf({ status }: VelaAddon, type: string): Condition | undefined {
   return status?.conditions?.find((condition) => condition.type === type);
 }
 
