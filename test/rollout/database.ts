@@ -54,31 +54,29 @@ export class Database {
     return database;
   }
 
-  private constructor(site: Site) {
+  constructor(site: Site) {
     this.#site = site;
     this.admin = site.admin;
   }
 
   async #run(instanceSet: any, sidecars: StandInSidecars): Promise<void> {
-    sidecars.answer = (call) => byAddress.get(call.address)?.(call);
     const workload = await StandInWorkload.start(this.admin, instanceSet, { sidecars });
     this.workloads.push(workload);
-    for (const [ordinal, address] of workload.addresses.entries()) {
-      const pod = `${instanceSet.metadata.name}-${ordinal}`.slice('pots-db-'.length);
-      byAddress.set(address, async ({ params }) => {
-        this.calls.push(
-          [
-            pod,
-            ...Object.entries(params)
-              .map((entry) => entry.join('='))
-              .sort(),
-          ].join(' '),
-        );
-        const answer = await this.answer(pod, params);
-        if (!answer) this.#held.set(pod, { ...this.#held.get(pod), ...params });
-        return answer;
-      });
-    }
+    for (const [ordinal, address] of workload.addresses.entries())
+      this.answerFor(`${instanceSet.metadata.name}-${ordinal}`, address, sidecars);
+  }
+
+  /** Records and answers the calls to a pod's address. */
+  answerFor(podName: string, address: string, sidecars: StandInSidecars): void {
+    const pod = podName.slice('pots-db-'.length);
+    sidecars.answer = (call) => byAddress.get(call.address)?.(call);
+    byAddress.set(address, async ({ params }) => {
+      const values = Object.entries(params).map((entry) => entry.join('='));
+      this.calls.push([pod, ...values.sort()].join(' '));
+      const answer = await this.answer(pod, params);
+      if (!answer) this.#held.set(pod, { ...this.#held.get(pod), ...params });
+      return answer;
+    });
   }
 
   get workload(): StandInWorkload {
