@@ -1,28 +1,36 @@
-import { recordEvent } from '../../shared/kube/events.ts';
 import { describeObject, isDeleting, type ObjectRef } from '../../shared/kube/objects.ts';
 import type { Session } from '../../shared/kube/session.ts';
 import { CLUSTER, COMPONENT, type Component } from '../../shared/kubeblocks/apps-kinds.ts';
 import { allSettled } from '../../shared/kubeblocks/component/scope.ts';
 import { hasEnded } from '../../shared/kubeblocks/controls.ts';
 import { LABEL } from '../../shared/kubeblocks/names.ts';
-import type { Parameter } from '../../shared/kubeblocks/parameter-kinds.ts';
+import type { ComponentParameter, Parameter } from '../../shared/kubeblocks/parameter-kinds.ts';
 import { isSuspended } from '../../shared/pipeline/controls.ts';
 import type { FunctionContext } from '../../shared/pipeline/function.ts';
 import { combined, DONE, type Outcome } from '../../shared/pipeline/outcome.ts';
 import { annotateCluster } from './cluster-annotations.ts';
-import { type ClusterPlan, readCluster, type Unplanned } from './cluster-plan.ts';
+import { type ClusterPlan, readCluster } from './cluster-plan.ts';
 import { converge, inheritFromSiblings, measureDrift } from './component/converge.ts';
 import { DriftSlots } from './component/drift-slots.ts';
+import type { ComponentPlan } from './component/plan.ts';
+import { reportComponent, reportUnplanned } from './component/report.ts';
 import { syncDrift } from './component/sync.ts';
-import { linkConfigMaps, reportComponent, writeConfigMaps, writeSpec } from './component/write.ts';
+import { linkConfigMaps, writeConfigMaps, writeSpec } from './component/write.ts';
+import type { ConfigPlan } from './config/draft.ts';
 import { deleteRequests, releaseDeleted, releaseRequests } from './deletion.ts';
 import { admit, requestsFor } from './requests/intake.ts';
-import { requestId } from './requests/ledger.ts';
+import { type Failures, requestId } from './requests/ledger.ts';
 import { mergeRequests, type RequestPlan } from './requests/merge.ts';
 import { revertRefusals } from './requests/rollback.ts';
 import { reportRequest, writeStanding } from './requests/status.ts';
 
-export async function reconcileCluster(ref: ObjectRef, context: FunctionContext): Promise<Outcome> {
+import { awaitsAnswer, HANDED_OVER, isAwaitingAnswer } from './rollout-answer.ts';
+
+export async function reconcileCluster(
+  ref: ObjectRef,
+  context: FunctionContext,
+  failures: Failures = new Map(),
+): Promise<Outcome> {
   const { kube } = context;
   const [cluster, components, requests] = await Promise.all([
     ref.name ? kube.get(CLUSTER, ref) : undefined,
@@ -40,25 +48,37 @@ export async function reconcileCluster(ref: ObjectRef, context: FunctionContext)
     return { kind: 'waiting', reason: `deleted config of ${describeObject(CLUSTER, ref)} is to be made again` };
 
   const plan = await readCluster(context, cluster, components.toSorted(byName));
-  const requestPlans = await planChanges(kube, plan, requests, slots);
-  const hasFirstRender = plan.components.some(({ configs }) => configs.some(({ live, draft }) => draft && !live));
-  const outcome = await writeChanges(kube, plan, requestPlans);
-  const busy = [
-    ...plan.components
-      .filter(({ configs }) => configs.some(({ live }) => live && !live.hasEnded))
-      .map(({ subject }) => subject.id),
-    ...plan.unplanned.filter(({ problem }) => problem).map(({ id }) => id),
-  ];
-  await slots.release(
-    ref,
-    busy.map((id) => id.component),
-  );
+  const requestPlans = await planChanges(kube, plan, requests, slots, failures);
+  const unrendered = configsOf(plan).filter(({ live }) => !live);
+  const written = await writeChanges(kube, plan);
+  const failed = failedRequests(plan);
+  // Planning again takes them out of every component, as if an engine had refused them.
+  if (failed.size > 0) return reconcileCluster(ref, context, new Map([...failures, ...failed]));
+
+  const outcome = await report(kube, plan, written, requestPlans);
+  await slots.release(ref, busyComponents(plan));
   // Our own writes wake nobody, so a request that waited for this very render has its turn now.
-  return hasFirstRender && requestPlans.some(({ isQueued }) => isQueued) ? reconcileCluster(ref, context) : outcome;
+  const isDue = unrendered.some(({ live }) => live) && requestPlans.some(({ isQueued }) => isQueued);
+  return isDue ? reconcileCluster(ref, context) : outcome;
 }
 
 function byName({ metadata: left }: Component, { metadata: right }: Component): number {
   return left.name < right.name ? -1 : 1;
+}
+
+function busyComponents({ components, unplanned }: ClusterPlan): string[] {
+  const rollingOut = components.filter(({ configs }) => configs.some(({ live }) => live && !live.hasEnded));
+  const members = [...rollingOut.map(({ subject }) => subject), ...unplanned.filter(({ problem }) => problem)];
+  return members.map(({ id }) => id.component);
+}
+
+function configsOf({ components }: ClusterPlan): ConfigPlan[] {
+  return components.flatMap(({ configs }) => configs);
+}
+
+function failedRequests(plan: ClusterPlan): Failures {
+  const failed = configsOf(plan).flatMap(({ failedRequest }) => failedRequest ?? []);
+  return new Map(failed.map(({ id, reason }) => [id, reason]));
 }
 
 async function planChanges(
@@ -66,62 +86,75 @@ async function planChanges(
   plan: ClusterPlan,
   known: readonly Parameter[],
   slots: DriftSlots,
+  found: Failures,
 ): Promise<RequestPlan[]> {
   const { cluster, components } = plan;
-  const merged = new Set(components.flatMap(({ ledger }) => ledger.map(({ id }) => id)));
+  const entries = () => components.flatMap(({ ledger }) => ledger);
+  const merged = new Set(entries().map(({ id }) => id));
   const admitted = await allSettled(
     known.map((request) => admit(kube, cluster, request, merged.has(requestId(request)))),
   );
   const requests = admitted.filter((request) => request !== undefined);
-  const open = new Set(requests.filter((request) => !hasEnded(request) && !isDeleting(request)).map(requestId));
+  const open = new Set(requests.filter(isOpen).map(requestId));
   for (const component of components) component.ledger = component.ledger.filter(({ id }) => open.has(id));
 
-  revertRefusals(components);
+  revertRefusals(components, new Map(found));
+  const failures = new Map(found);
+  for (const { id, failure } of entries()) if (failure) failures.set(id, failure);
   for (const component of components) inheritFromSiblings(component, components);
   await allSettled(components.map(converge));
   for (const component of components) await syncDrift(component, slots);
-  const requestPlans = await mergeRequests(kube, plan, requests);
-  // A request that was cut short between two components, and is now refused by the second, must leave the first.
-  const halfMerged = requestPlans.filter(
-    ({ request, problem }) => problem?.kind === 'refused' && merged.has(requestId(request)),
-  );
-  if (halfMerged.length > 0)
-    revertRefusals(
-      components,
-      new Map(halfMerged.map(({ request, problem }) => [requestId(request), problem?.reason ?? ''])),
-    );
+  const requestPlans = await mergeRequests(kube, plan, requests, failures);
+  for (const { request, problem } of requestPlans) {
+    const id = requestId(request);
+    if (problem?.kind === 'refused' && !failures.has(id)) failHalfMerged(components, id, problem.reason);
+  }
   await allSettled(components.map(measureDrift));
   return requestPlans;
 }
 
-async function writeChanges(kube: Session, plan: ClusterPlan, requests: readonly RequestPlan[]): Promise<Outcome> {
-  const { components, unplanned } = plan;
+function isOpen(request: Parameter): boolean {
+  return !hasEnded(request) && !isDeleting(request);
+}
+
+/** A request that was cut short between two components, and is now refused by the second, must leave the first. */
+function failHalfMerged(components: readonly ComponentPlan[], id: string, reason: string): void {
+  const holders = components.filter(({ ledger }) => ledger.some((entry) => entry.id === id));
+  for (const config of holders.flatMap(({ configs }) => configs)) config.failedRequest ??= { id, reason };
+}
+
+type Written = { component: ComponentPlan; parameter: ComponentParameter | undefined }[];
+
+/** Stops as soon as a request turns out to have failed. */
+async function writeChanges(kube: Session, plan: ClusterPlan): Promise<Written> {
+  if (failedRequests(plan).size > 0) return [];
   // Every spec before any file, so that a conflict leaves no pod with a request that a sibling has yet to record.
-  const specs = await allSettled(
-    components.map(async (component) => ({ component, parameter: await writeSpec(kube, component) })),
+  const written = await allSettled(
+    plan.components.map(async (component) => ({ component, parameter: await writeSpec(kube, component) })),
   );
-  await allSettled(specs.map(({ component, parameter }) => writeConfigMaps(kube, component, parameter)));
+  if (failedRequests(plan).size > 0) return [];
+  await allSettled(written.map(({ component, parameter }) => parameter && writeConfigMaps(kube, component, parameter)));
+  return written;
+}
+
+async function report(
+  kube: Session,
+  plan: ClusterPlan,
+  written: Written,
+  requests: readonly RequestPlan[],
+): Promise<Outcome> {
   const outcomes = await allSettled([
-    ...requests.map((request) => reportRequest(kube, components, request)),
-    ...specs.map(async ({ component, parameter }) => {
+    ...requests.map((request) =>
+      isAwaitingAnswer(request, plan.components) ? HANDED_OVER : reportRequest(kube, plan.components, request),
+    ),
+    ...written.map(async ({ component, parameter }) => {
       await linkConfigMaps(kube, component);
-      return reportComponent(kube, component, parameter);
+      return awaitsAnswer(component) ? HANDED_OVER : reportComponent(kube, component, parameter);
     }),
-    ...unplanned.map((component) => reportUnplanned(kube, component)),
+    ...plan.unplanned.map((component) => reportUnplanned(kube, component)),
     annotateCluster(kube, plan).then(() => DONE),
   ]);
   return combined(outcomes);
-}
-
-async function reportUnplanned(kube: Session, { component, problem }: Unplanned): Promise<Outcome> {
-  if (problem?.kind === 'refused')
-    await recordEvent(kube, component, {
-      type: 'Warning',
-      reason: 'ConfigRefused',
-      message: problem.reason,
-      once: true,
-    });
-  return problem ? { ...problem, reason: `${describeObject(COMPONENT, component.metadata)}: ${problem.reason}` } : DONE;
 }
 
 async function reportAbsence(
@@ -134,7 +167,7 @@ async function reportAbsence(
   const standing = ref.name
     ? { phase: undefined, message: reason }
     : { phase: 'MergeFailed' as const, message: 'spec.clusterName is empty' };
-  const open = requests.filter((request) => !hasEnded(request) && !isDeleting(request));
+  const open = requests.filter(isOpen);
   const outcomes = await allSettled(open.map((request) => writeStanding(kube, request, standing)));
   return combined([
     ...outcomes,

@@ -58,6 +58,7 @@ export async function loadEngine(kube: Session, name: string): Promise<Engine> {
       available(PARAMETERS_DEFINITION, listed, await kube.get(PARAMETERS_DEFINITION, { name: listed })),
     ),
   );
+  checkOnePerFile(definitions);
   const files = (renderer?.spec.configs ?? []).map((entry) => ({
     ...entry,
     definition: definitions.find(({ spec }) => spec.fileName === entry.name),
@@ -66,6 +67,17 @@ export async function loadEngine(kube: Session, name: string): Promise<Engine> {
     (template) => template.externalManaged && files.some(({ templateName }) => templateName === template.name),
   );
   return { componentDefinition, renderer, files, managedTemplates };
+}
+
+export function checkOnePerFile(definitions: readonly ParametersDefinition[]): void {
+  const byFile = new Map<string, string>();
+  for (const { metadata, spec } of definitions) {
+    if (!spec.fileName) continue;
+    const first = byFile.get(spec.fileName) ?? metadata.name;
+    if (first !== metadata.name)
+      throw new InputError(`definitions ${first} and ${metadata.name} both describe ${spec.fileName}; list one`);
+    byFile.set(spec.fileName, first);
+  }
 }
 
 type WithPhase = KubeObject & { status?: { phase?: string | undefined; message?: unknown } | undefined };

@@ -6,10 +6,11 @@ import type { ConfigPlan, Draft } from '../config/draft.ts';
 import { driftOf } from '../config/drift.ts';
 import { sameItem } from '../config/item.ts';
 import { firstDraft, withUserEdits } from '../config/merge.ts';
-import { shardingNameOf, unlistedTriggers } from '../config/render-triggers.ts';
+import { presentBaseline, shardingNameOf } from '../config/render-triggers.ts';
 import { withDiskGrowth, withTriggers } from '../config/retrigger.ts';
 import { checkFits } from '../config/size.ts';
 import { mergedDraft } from '../requests/entry.ts';
+import type { LedgerEntry } from '../requests/ledger.ts';
 import type { ComponentPlan } from './plan.ts';
 
 /** Takes a step if it can be taken. If not, the draft stays as it was and the first problem is kept. */
@@ -58,25 +59,31 @@ async function convergeConfig(plan: ComponentPlan, config: ConfigPlan): Promise<
   };
 
   if (config.draft && !config.draft.baseline) await takeBaseline(config, config.draft, sync);
-  for (const { id, changes, failure } of plan.ledger) {
-    // The spec has this request, and a crash or a conflict kept it from the ConfigMap.
-    const change = failure || config.draft?.undo[id] ? undefined : own(changes, config.name);
-    if (change) await step((draft) => mergedDraft(config, draft, id, change));
-  }
+  for (const entry of plan.ledger) await completeMerge(config, entry);
   await step((draft) => withTriggers(config, draft, config.item));
   await step((draft) => withDiskGrowth(config, draft));
   if (config.draft && !sameItem(config.draft.applied, config.item))
     await step((draft) => withUserEdits(config, draft, config.item));
 }
 
+/** The spec may hold a request that a crash or a conflict kept from the ConfigMap. */
+async function completeMerge(config: ConfigPlan, { id, changes, failure }: LedgerEntry): Promise<void> {
+  const [draft, change] = [config.draft, own(changes, config.name)];
+  if (!draft || !change || failure || draft.undo[id]) return;
+  try {
+    config.draft = await mergedDraft(config, draft, id, change);
+  } catch (error) {
+    const problem = lastingOutcomeOf(error);
+    config.problem ??= problem;
+    if (problem.kind === 'refused') config.failedRequest ??= { id, reason: problem.reason };
+  }
+}
+
 /** At a takeover, the present templates and sizes stand for the last render's. No file changes. */
 async function takeBaseline(config: ConfigPlan, draft: Draft, sync: string | undefined): Promise<void> {
   const { renders } = config;
   const templates = await renders.sources(draft.applied).then(snapshotOf, (error) => void lastingOutcomeOf(error));
-  config.draft = {
-    ...draft,
-    baseline: { templates, ...unlistedTriggers(config), sync },
-  };
+  config.draft = { ...draft, baseline: presentBaseline(config, templates, sync) };
 }
 
 /** Compares each draft with a fresh render, and forgets hand edits that no longer differ from one. */

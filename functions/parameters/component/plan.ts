@@ -3,22 +3,29 @@ import { digestOf } from '../../../shared/data/digest.ts';
 import { InputError } from '../../../shared/data/errors.ts';
 import { own, tryParseJson } from '../../../shared/data/json.ts';
 import { CONFIG_MAP, type ConfigMap } from '../../../shared/kube/core-kinds.ts';
-import { conforming, describeObject } from '../../../shared/kube/objects.ts';
-import { type FileTemplate, INSTANCE_SET, type InstanceSet } from '../../../shared/kubeblocks/apps-kinds.ts';
+import { conforming, describeObject, objectId } from '../../../shared/kube/objects.ts';
+import { INSTANCE_SET, type InstanceSet } from '../../../shared/kubeblocks/apps-kinds.ts';
 import type { Subject } from '../../../shared/kubeblocks/component/scope.ts';
 import { templateRules } from '../../../shared/kubeblocks/config/file-rules.ts';
 import { RenderedConfig } from '../../../shared/kubeblocks/config/rendered-config.ts';
 import type { Engine } from '../../../shared/kubeblocks/engine.ts';
-import { ANNOTATION, fullName, idFromLabels, renderedName } from '../../../shared/kubeblocks/names.ts';
+import {
+  ANNOTATION,
+  type ComponentId,
+  fullName,
+  idFromLabels,
+  renderedName,
+} from '../../../shared/kubeblocks/names.ts';
 import {
   COMPONENT_PARAMETER,
   type ComponentParameter,
   type CustomTemplate,
   customTemplateSchema,
+  type Item,
 } from '../../../shared/kubeblocks/parameter-kinds.ts';
 import type { FunctionContext } from '../../../shared/pipeline/function.ts';
 import { lastingOutcomeOf } from '../../../shared/pipeline/outcome.ts';
-import { readBaseline } from '../config/baseline.ts';
+import { readBaseline, saltOf } from '../config/baseline.ts';
 import type { ConfigPlan, Draft, Problem } from '../config/draft.ts';
 import { appliedItem, normalized } from '../config/item.ts';
 import { declaredTriggers, payloadOf } from '../config/render-triggers.ts';
@@ -37,7 +44,7 @@ export interface ComponentPlan {
   readonly instanceSet: InstanceSet | undefined;
   readonly configs: readonly ConfigPlan[];
   readonly customTemplateSeen: string | undefined;
-  /** What is wrong with the custom-template annotation. */
+  /** A mistake in the custom-template annotation, or a ConfigMap in the way. It holds up a first render. */
   readonly problem: Problem | undefined;
   ledger: readonly LedgerEntry[];
   /** Whether it has never been rendered, and has no sibling shard to take its values from. */
@@ -46,53 +53,39 @@ export interface ComponentPlan {
 
 export async function readComponent(
   context: FunctionContext,
-  subject: Subject,
+  unsalted: Subject,
   engine: Engine,
 ): Promise<ComponentPlan> {
-  const { kube } = context;
-  const { id } = subject;
+  const { kube, mode } = context;
+  const { id } = unsalted;
   const ref = { namespace: id.namespace, name: fullName(id) };
-  const [parameter, instanceSet, objects] = await Promise.all([
+  const [parameter, instanceSet, found] = await Promise.all([
     kube.member(COMPONENT_PARAMETER, ref),
     kube.member(INSTANCE_SET, ref),
     Promise.all(
       engine.managedTemplates.map(({ name }) => kube.member(CONFIG_MAP, { ...ref, name: renderedName(id, name) })),
     ),
   ]);
-  for (const object of objects) if (object) checkOwned(subject, object);
-
+  const objects = found.map((object) => (object && isOwned(id, object) ? object : undefined));
+  const subject = { ...unsalted, salt: saltOf(objects, mode) };
   const renders = new Renders(context, subject);
-  const { customs, ...annotation } = annotatedTemplates(subject, engine, parameter);
+  const foreign = found.find((object) => !!object && !objects.includes(object));
+  if (foreign) renders.dependOn(objectId(CONFIG_MAP, foreign.metadata));
+
+  const { customs, customTemplateSeen, problem } = annotatedTemplates(subject, engine, parameter);
   const stored = parameter?.spec.configItemDetails ?? [];
-  const configFor = (configSpec: FileTemplate, index: number): ConfigPlan => {
+  const configs = engine.managedTemplates.map((configSpec, index): ConfigPlan => {
     const { name } = configSpec;
     const object = objects[index];
     // A ConfigMap that has outlived its item still knows the user's values.
     const known = stored.find((item) => item.name === name) ?? (object && appliedItem(object));
     const userConfigTemplates = own(customs, name) ?? known?.userConfigTemplates;
     const triggers = declaredTriggers(engine, name);
-    const item = normalized({
-      ...known,
-      name,
-      configSpec,
-      payload: payloadOf(subject, triggers),
-      userConfigTemplates,
-    });
-    const config = {
-      name,
-      rules: templateRules(engine, name),
-      triggers,
-      renders,
-      item,
-      live: object && RenderedConfig.of(object),
-    };
+    const item = normalized({ ...known, name, configSpec, payload: payloadOf(subject, triggers), userConfigTemplates });
+    const live = object && RenderedConfig.of(object);
+    const config = { name, rules: templateRules(engine, name), triggers, renders, item, live, found: live };
     return { ...config, draft: liveDraft(config) };
-  };
-  const position = ({ name }: ConfigPlan) => {
-    const index = stored.findIndex((item) => item.name === name);
-    return index < 0 ? stored.length : index;
-  };
-  const configs = engine.managedTemplates.map(configFor).sort((left, right) => position(left) - position(right));
+  });
   const wasRendered =
     objects.some(Boolean) || !!parameter?.status?.configurationStatus?.some(({ lastDoneRevision }) => lastDoneRevision);
   return {
@@ -101,24 +94,34 @@ export async function readComponent(
     renders,
     parameter,
     instanceSet,
-    configs,
-    ...annotation,
+    configs: inStoredOrder(configs, stored),
+    customTemplateSeen,
+    problem: foreign ? nameTaken(foreign) : problem,
     ledger: readLedger(parameter),
     takesInitValues: !wasRendered,
   };
 }
 
+/** Items keep their order, and new ones go last. */
+function inStoredOrder(configs: readonly ConfigPlan[], stored: readonly Item[]): ConfigPlan[] {
+  const position = ({ name }: ConfigPlan) => {
+    const index = stored.findIndex((item) => item.name === name);
+    return index < 0 ? stored.length : index;
+  };
+  return configs.toSorted((left, right) => position(left) - position(right));
+}
+
 /** Names are joined by dashes, so two components can arrive at the same one. */
-function checkOwned({ id }: Subject, object: ConfigMap): void {
-  const owner = idFromLabels(object);
-  const isLabelled = owner?.cluster === id.cluster && owner.component === id.component;
-  const isOwned = object.metadata.ownerReferences?.some(
-    ({ kind, name }) => kind === COMPONENT_PARAMETER.kind && name === fullName(id),
-  );
-  if (isLabelled || isOwned) return;
-  throw new InputError(
-    `${describeObject(CONFIG_MAP, object.metadata)} exists and is not this component's; rename or delete it`,
-  );
+function isOwned(id: ComponentId, object: ConfigMap): boolean {
+  const labelled = idFromLabels(object);
+  if (labelled?.cluster === id.cluster && labelled.component === id.component) return true;
+  const owners = object.metadata.ownerReferences ?? [];
+  return owners.some(({ kind, name }) => kind === COMPONENT_PARAMETER.kind && name === fullName(id));
+}
+
+function nameTaken({ metadata }: ConfigMap): Problem {
+  const reason = `${describeObject(CONFIG_MAP, metadata)} exists and is not this component's; rename or delete it`;
+  return { kind: 'refused', reason };
 }
 
 function liveDraft({ live, item, rules }: Omit<ConfigPlan, 'draft'>): Draft | undefined {

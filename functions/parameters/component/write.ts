@@ -1,8 +1,7 @@
 import { digestOf } from '../../../shared/data/digest.ts';
-import { compareText, sameJson } from '../../../shared/data/json.ts';
+import { compareText, own, sameJson } from '../../../shared/data/json.ts';
 import { CONFIG_MAP } from '../../../shared/kube/core-kinds.ts';
-import { type EventReport, recordEvent } from '../../../shared/kube/events.ts';
-import { describeObject, ownerReference } from '../../../shared/kube/objects.ts';
+import { ownerReference } from '../../../shared/kube/objects.ts';
 import type { Session } from '../../../shared/kube/session.ts';
 import { COMPONENT } from '../../../shared/kubeblocks/apps-kinds.ts';
 import { allSettled } from '../../../shared/kubeblocks/component/scope.ts';
@@ -10,24 +9,48 @@ import { RenderedConfig } from '../../../shared/kubeblocks/config/rendered-confi
 import { componentLabels, fullName, LABEL, renderedName } from '../../../shared/kubeblocks/names.ts';
 import { COMPONENT_PARAMETER, type ComponentParameter } from '../../../shared/kubeblocks/parameter-kinds.ts';
 import { INPUTS } from '../../../shared/kubeblocks/recorded-inputs.ts';
-import { combined, type Outcome } from '../../../shared/pipeline/outcome.ts';
+import { lastingOutcomeOf } from '../../../shared/pipeline/outcome.ts';
 import { changesData, configMapFor } from '../config/config-map.ts';
-import type { ConfigPlan } from '../config/draft.ts';
+import type { ConfigPlan, Problem } from '../config/draft.ts';
 import { sameItem } from '../config/item.ts';
 import { withFinalizer } from '../finalizer.ts';
-import { LEDGER, ledgerText, readLedger } from '../requests/ledger.ts';
+import { LEDGER, type LedgerEntry, ledgerText, readLedger } from '../requests/ledger.ts';
 import { type ComponentPlan, CUSTOM_TEMPLATE_SEEN } from './plan.ts';
-import { componentStatus } from './status.ts';
 
 /** On a ComponentParameter: a digest of the spec as Sluice wrote it, so that its own writes wake nobody. */
 export const SPEC_DIGEST = 'sluice.dev/spec-digest';
 
-/** The spec goes first: with its ledger, a pass that stops at any later write can be completed. */
-export async function writeSpec(kube: Session, plan: ComponentPlan): Promise<ComponentParameter> {
+/** The API server's refusal of a write. Any other error is thrown on. */
+function refusalOf(error: unknown, what: string): Problem {
+  return { kind: 'refused', reason: `the API server refused ${what}: ${lastingOutcomeOf(error).reason}` };
+}
+
+/** Drops a draft that cannot be written. The newest request in it is blamed; if it is not the cause, the next will be. */
+function giveUp(config: ConfigPlan, problem: Problem, unwritten: readonly LedgerEntry[]): void {
+  const culprit = unwritten.findLast(({ changes, failure }) => !failure && own(changes, config.name));
+  config.failedRequest = culprit && { id: culprit.id, reason: problem.reason };
+  config.problem = problem;
+  config.draft = undefined;
+}
+
+/**
+ * The spec goes first: with its ledger, a pass that stops at any later write can be completed.
+ * Returns the ComponentParameter as it is stored, if there is one.
+ */
+export async function writeSpec(kube: Session, plan: ComponentPlan): Promise<ComponentParameter | undefined> {
+  const { parameter, ledger, configs } = plan;
   const wanted = componentParameterFor(plan);
-  return plan.parameter
-    ? kube.update(COMPONENT_PARAMETER, plan.parameter, wanted)
-    : kube.create(COMPONENT_PARAMETER, wanted);
+  try {
+    return await (parameter
+      ? kube.update(COMPONENT_PARAMETER, parameter, wanted)
+      : kube.create(COMPONENT_PARAMETER, wanted));
+  } catch (error) {
+    const problem = refusalOf(error, 'the ComponentParameter');
+    const recorded = new Set(readLedger(parameter).map(({ id }) => id));
+    const newest = ledger.filter(({ id }) => !recorded.has(id)).slice(-1);
+    for (const config of configs) giveUp(config, problem, newest);
+    return parameter;
+  }
 }
 
 function componentParameterFor(plan: ComponentPlan): ComponentParameter {
@@ -87,9 +110,14 @@ export async function writeConfigMaps(
       owner,
       siblings.length > 0 ? Object.fromEntries(siblings) : undefined,
     );
-    config.live = RenderedConfig.of(
-      await (live ? kube.update(CONFIG_MAP, live.object, wanted) : kube.create(CONFIG_MAP, wanted)),
-    );
+    try {
+      const stored = await (live ? kube.update(CONFIG_MAP, live.object, wanted) : kube.create(CONFIG_MAP, wanted));
+      config.live = RenderedConfig.of(stored);
+    } catch (error) {
+      // Init values wait with the first render, which must not be tried without them.
+      const unwritten = live ? ledger.filter(({ id }) => !live.state.undo?.[id]) : [];
+      giveUp(config, refusalOf(error, 'the ConfigMap'), unwritten);
+    }
   };
   await allSettled(configs.map(write));
 }
@@ -107,49 +135,11 @@ export async function linkConfigMaps(
     else if (!links[index]?.configMap?.name)
       links[index] = { ...links[index], configMap: { ...links[index]?.configMap, ...configMap } };
   }
-  if (links.length > 0)
-    await kube.update(COMPONENT, component, { ...component, spec: { ...component.spec, configs: links } });
-}
-
-export async function reportComponent(
-  kube: Session,
-  { configs }: ComponentPlan,
-  parameter: ComponentParameter,
-): Promise<Outcome> {
-  const status = componentStatus(configs, parameter, (text) => kube.secrets.apply(text));
-  const stored = await kube.updateStatus(COMPONENT_PARAMETER, parameter, status);
-  const notes = configs.flatMap(({ live, draft }) => (live ? (draft?.notes ?? []) : []));
-  const events = [
-    ...notes.map((note): EventReport => ({ ...note, type: 'Normal' })),
-    ...warningsBetween(parameter.status, status),
-  ];
-  await allSettled(events.map((event) => recordEvent(kube, stored, event)));
-
-  const problems = configs.flatMap(({ problem, drift, syncProblem }) => [
-    problem,
-    drift?.kind === 'compared' ? undefined : drift,
-    syncProblem,
-  ]);
-  const name = describeObject(COMPONENT_PARAMETER, parameter.metadata);
-  return combined(
-    problems.flatMap((problem) => (problem ? [{ ...problem, reason: `${name}: ${problem.reason}` }] : [])),
-  );
-}
-
-type Status = ComponentParameter['status'];
-
-function warningsIn(status: Status): EventReport[] {
-  const items = (status?.configurationStatus ?? []).filter(
-    ({ phase }) => phase === 'MergeFailed' || phase === 'FailedAndPause',
-  );
-  const conditions = (status?.conditions ?? []).filter((condition) => condition.status !== 'False');
-  return [
-    ...items.map(({ phase = '', message = '' }) => ({ reason: phase, message })),
-    ...conditions.map(({ type, message = '' }) => ({ reason: type, message })),
-  ].map((warning) => ({ ...warning, type: 'Warning' }));
-}
-
-function warningsBetween(before: Status, after: Status): EventReport[] {
-  const known = new Set(warningsIn(before).map(({ message }) => message));
-  return warningsIn(after).filter(({ message }) => !known.has(message) && known.add(message));
+  if (links.length === 0) return;
+  await kube
+    .update(COMPONENT, component, { ...component, spec: { ...component.spec, configs: links } })
+    .catch((error) => {
+      const problem = refusalOf(error, 'the link in the Component');
+      for (const config of configs) config.problem ??= problem;
+    });
 }

@@ -1,9 +1,11 @@
+import { randomUUID } from 'node:crypto';
 import * as z from 'zod';
 import { digestOf } from '../../../shared/data/digest.ts';
 import { tryParseJson } from '../../../shared/data/json.ts';
 import { CONFIG_MAP, type ConfigMap } from '../../../shared/kube/core-kinds.ts';
 import { pack, unpack } from '../../../shared/kubeblocks/config/packed.ts';
 import type { Item } from '../../../shared/kubeblocks/parameter-kinds.ts';
+import type { Mode } from '../../../shared/pipeline/function.ts';
 
 /** On a rendered ConfigMap: what its last render was made from, beyond the applied item. A stored format. */
 export const BASELINE = 'sluice.dev/baseline';
@@ -20,6 +22,8 @@ const baselineSchema = z.object({
   shards: z.object({ names: z.array(z.string()), replicas: z.number() }).optional(),
   /** The last sync request that was handled. */
   sync: z.string().optional(),
+  /** Seeds the component's random template functions. */
+  salt: z.string().optional(),
 });
 export type Baseline = z.infer<typeof baselineSchema>;
 
@@ -36,14 +40,32 @@ function renderKey({ payload, userConfigTemplates }: Item): string {
   return digestOf([payload, userConfigTemplates]);
 }
 
+function storedIn({ metadata }: ConfigMap) {
+  return storedSchema.safeParse(tryParseJson(metadata.annotations?.[BASELINE])).data;
+}
+
+/** A component keeps its salt for as long as it has a ConfigMap. Offline, the same input gives the same output. */
+export function saltOf(configMaps: readonly (ConfigMap | undefined)[], mode: Mode): string {
+  const kept = configMaps.map((configMap) => configMap && storedIn(configMap)?.salt).find(Boolean);
+  return kept ?? (mode === 'offline' ? '' : randomUUID());
+}
+
 /** Undefined also where KubeBlocks has rendered the file again since, which it does when these parts of an item change. */
-export function readBaseline({ metadata }: ConfigMap, applied: Item): Baseline | undefined {
-  const stored = storedSchema.safeParse(tryParseJson(metadata.annotations?.[BASELINE])).data;
+export function readBaseline(configMap: ConfigMap, applied: Item): Baseline | undefined {
+  const stored = storedIn(configMap);
   return stored?.of === renderKey(applied) ? stored : undefined;
 }
 
-export function baselineText({ templates, volumes, shards, sync }: Baseline, applied: Item): string {
-  return JSON.stringify({ version: 1, of: renderKey(applied), volumes, shards, sync, templates });
+export function baselineText({ templates, volumes, shards, sync, salt }: Baseline, applied: Item): string {
+  return JSON.stringify({
+    version: 1,
+    of: renderKey(applied),
+    volumes,
+    shards,
+    sync,
+    salt: salt || undefined,
+    templates,
+  });
 }
 
 /** A fleet shares a few base templates, so each version is compressed once. */

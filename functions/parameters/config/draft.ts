@@ -33,12 +33,16 @@ export interface ConfigPlan {
   readonly renders: Renders;
   /** Undefined before the first render. */
   live: RenderedConfig | undefined;
+  /** `live` as it was before this pass wrote to it. */
+  readonly found: RenderedConfig | undefined;
   /** What the ComponentParameter is to hold. */
   item: Item;
   /** Undefined while the first render is not possible. */
   draft: Draft | undefined;
   /** Why the item is not applied. */
   problem?: Problem | undefined;
+  /** A request that the spec holds, or was to hold, and that cannot reach the ConfigMap. */
+  failedRequest?: { id: string; reason: string } | undefined;
   /** What a fresh render would change, or why there is none. */
   drift?: Drift | Problem | undefined;
   /** Why drift that is to be applied is not. */

@@ -11,8 +11,9 @@ import type { Item } from '../../../shared/kubeblocks/parameter-kinds.ts';
 import { snapshotOf } from './baseline.ts';
 import type { ConfigPlan, Draft } from './draft.ts';
 import { normalized, type Values, valuesBetween, withValues } from './item.ts';
+import { checkKnown } from './known-keys.ts';
 import { checkAuthored, fileToEdit, withAssignments, withOverrides } from './overrides.ts';
-import { unlistedTriggers } from './render-triggers.ts';
+import { presentBaseline } from './render-triggers.ts';
 import { baselineSources, withCustomTemplate } from './retrigger.ts';
 
 /**
@@ -23,7 +24,7 @@ export async function firstDraft(plan: ConfigPlan, inherited: boolean, sync: str
   const { rules, renders, item } = plan;
   const sources = await renders.sources(item);
   const rendered = await renders.checkedFiles(rules, sources, item);
-  const baseline = { templates: snapshotOf(sources), ...unlistedTriggers(plan), sync };
+  const baseline = presentBaseline(plan, snapshotOf(sources), sync);
   const draft = {
     data: rendered,
     applied: { ...item, configFileParams: undefined },
@@ -115,11 +116,9 @@ async function withContents(plan: ConfigPlan, draft: Draft, wanted: Item): Promi
 export async function withUserEdits(plan: ConfigPlan, draft: Draft, wanted: Item): Promise<Draft> {
   const isSameTemplate = sameJson(draft.applied.userConfigTemplates, wanted.userConfigTemplates);
   const templated = isSameTemplate ? draft : await withCustomTemplate(plan, draft, wanted.userConfigTemplates);
-  const next = await withOverrideValues(
-    plan,
-    await withContents(plan, templated, wanted),
-    valuesBetween(draft.applied, wanted),
-  );
+  const values = valuesBetween(draft.applied, wanted);
+  checkKnown(plan.rules, values);
+  const next = await withOverrideValues(plan, await withContents(plan, templated, wanted), values);
   const changes = changesBetween(plan.rules, templated.data, next.data);
   if (changes.length === 0) return next;
   return {

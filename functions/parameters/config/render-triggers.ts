@@ -77,6 +77,11 @@ export function unlistedTriggers({ renders: { subject }, triggers }: ConfigPlan)
   return { volumes: volumesOf(subject), shards };
 }
 
+/** The baseline of a render that is made now. */
+export function presentBaseline(plan: ConfigPlan, templates: string | undefined, sync: string | undefined): Baseline {
+  return { templates, ...unlistedTriggers(plan), sync, salt: plan.renders.subject.salt };
+}
+
 /** A Cluster changes before its shards do. Rendering in between would move the same settings twice. */
 export function waitForShards(subject: Subject): void {
   const sharding = shardingOf(subject);

@@ -2,13 +2,13 @@ import { parseConfig } from '../../../shared/config-files/index.ts';
 import { InputError, UnsupportedError, within } from '../../../shared/data/errors.ts';
 import { CONFIG_MAP, type ConfigMap } from '../../../shared/kube/core-kinds.ts';
 import { describeObject, type ObjectRef, objectId } from '../../../shared/kube/objects.ts';
-import type { Subject } from '../../../shared/kubeblocks/component/scope.ts';
+import { checkName, type Subject } from '../../../shared/kubeblocks/component/scope.ts';
 import type { Files } from '../../../shared/kubeblocks/config/changes.ts';
 import type { TemplateRules } from '../../../shared/kubeblocks/config/file-rules.ts';
-import type { Item } from '../../../shared/kubeblocks/parameter-kinds.ts';
+import type { CustomTemplate, Item } from '../../../shared/kubeblocks/parameter-kinds.ts';
 import { checkReachable } from '../../../shared/kubeblocks/tenancy.ts';
 import type { FunctionContext } from '../../../shared/pipeline/function.ts';
-import { Waiting } from '../../../shared/pipeline/outcome.ts';
+import { lastingOutcomeOf, Waiting } from '../../../shared/pipeline/outcome.ts';
 import { TemplateRenderer } from '../templates/template-renderer.ts';
 import type { Sources } from './baseline.ts';
 import { combineTemplates } from './custom-template.ts';
@@ -49,16 +49,21 @@ export class Renders {
   }
 
   async customOf({ userConfigTemplates: custom }: Item): Promise<ConfigMap | undefined> {
-    if (!custom) return undefined;
-    const ref = { namespace: custom.namespace ?? 'default', name: custom.templateRef };
-    checkReachable(`custom template ${ref.name}`, ref.namespace, this.subject.id.namespace, this.#context.environment);
-    this.dependOn(objectId(CONFIG_MAP, ref));
-    return this.#template(ref);
+    return custom && this.#template(this.#customRef(custom));
+  }
+
+  /**
+   * Nothing would ever end a request that waited for a misspelt name, so it is refused. That takes the server's word:
+   * the template may have been written a moment before the request.
+   */
+  async confirmCustom(custom: CustomTemplate): Promise<void> {
+    const ref = this.#customRef(custom);
+    if (!(await this.#context.kube.fresh(CONFIG_MAP, ref))) throw new InputError(absenceOf(ref));
   }
 
   /** What the templates make, before any override. */
   async files(rules: TemplateRules, { base, custom }: Sources, item: Item, subject = this.subject): Promise<Files> {
-    const baseFiles = await this.#render(subject, base, 'definition');
+    const baseFiles = await this.#renderBase(subject, base, item);
     if (!custom) return baseFiles;
     const customFiles = await this.#render(subject, custom, 'tenant');
     return within(`custom template ${describeObject(CONFIG_MAP, custom.metadata)}`, () =>
@@ -70,7 +75,7 @@ export class Renders {
   async checkedFiles(rules: TemplateRules, sources: Sources, item: Item, subject = this.subject): Promise<Files> {
     const files = await this.files(rules, sources, item, subject);
     const { base, custom } = sources;
-    const baseFiles = await this.#render(subject, base, 'definition');
+    const baseFiles = await this.#renderBase(subject, base, item);
     within(describeObject(CONFIG_MAP, (custom ?? base).metadata), () => {
       checkRendered(rules, files);
       if (custom) checkAuthored(rules, baseFiles, files, false);
@@ -78,9 +83,25 @@ export class Renders {
     return files;
   }
 
+  #customRef({ templateRef: name, namespace = 'default' }: CustomTemplate): ObjectRef {
+    const ref = { namespace, name };
+    checkName(CONFIG_MAP, ref);
+    checkReachable(`custom template ${name}`, namespace, this.subject.id.namespace, this.#context.environment);
+    this.dependOn(objectId(CONFIG_MAP, ref));
+    return ref;
+  }
+
+  /** A baseline's copy lies where a tenant can edit it, so it may name only libraries that the present template does. */
+  async #renderBase(subject: Subject, base: ConfigMap, item: Item): Promise<Files> {
+    const present = await this.baseOf(item).catch((error) => void lastingOutcomeOf(error));
+    const vouched = new Set(base === present ? [] : dottedNamesIn(present));
+    const isVouched = base === present || dottedNamesIn(base).every((name) => vouched.has(name));
+    return this.#render(subject, base, isVouched ? 'definition' : 'tenant');
+  }
+
   async #template(ref: ObjectRef): Promise<ConfigMap> {
     const template = await this.#context.kube.get(CONFIG_MAP, ref);
-    if (!template) throw new Waiting(`template ${describeObject(CONFIG_MAP, ref)} does not exist`);
+    if (!template) throw new Waiting(absenceOf(ref));
     return template;
   }
 
@@ -94,6 +115,15 @@ export class Renders {
     this.#renderers.set(subject, entry);
     return files;
   }
+}
+
+function absenceOf(ref: ObjectRef): string {
+  return `template ${describeObject(CONFIG_MAP, ref)} does not exist`;
+}
+
+/** The string literals that could name a library. */
+function dottedNamesIn(template: ConfigMap | undefined): string[] {
+  return Object.values(template?.data ?? {}).flatMap((text) => text.match(/"[a-z0-9-]+\.[a-z0-9.-]+(?=")/g) ?? []);
 }
 
 function checkRendered(rules: TemplateRules, files: Files): void {

@@ -1,3 +1,4 @@
+import { InputError } from '../../../shared/data/errors.ts';
 import { sameJson } from '../../../shared/data/json.ts';
 import {
   type Change,
@@ -26,21 +27,18 @@ interface Move {
   to: Files;
   item: Item;
   cause: string;
-  accepts?: (change: Change) => boolean;
+  /** Whether to make a change to the live files. `earlier` is the setting's value in `from`. */
+  takes: (change: Change, earlier: string | undefined) => boolean;
 }
 
-/** Makes in the live files the changes between two renders, and no others. Overrides and hand edits stay on top. */
-function moved({ rules }: ConfigPlan, draft: Draft, { from, to, item, cause, accepts = () => true }: Move): Draft {
+/** Makes in the live files the changes between two renders, and no others. Overrides stay on top. */
+function moved({ rules }: ConfigPlan, draft: Draft, { from, to, item, cause, takes }: Move): Draft {
   const target = withOverrides(rules, to, item);
   const triggered = changesBetween(rules, withOverrides(rules, from, draft.applied).files, target.files);
   const earlier = new Map(triggered.map(({ ref, before }) => [ref, before]));
-  const isHandEdit = handEditTest(draft);
-  const changes = changesTowards(rules, draft.data, target).filter((change) => {
-    if (!earlier.has(change.ref) || isHandEdit(change) || !accepts(change)) return false;
-    // A whole file that differs already, or a setting that the live file never had, would bring drift along.
-    if (change.key === undefined) return change.before === earlier.get(change.ref) || change.after === undefined;
-    return change.before !== undefined || earlier.get(change.ref) === undefined;
-  });
+  const changes = changesTowards(rules, draft.data, target).filter(
+    (change) => earlier.has(change.ref) && takes(change, earlier.get(change.ref)),
+  );
   const notes =
     changes.length > 0 ? [{ reason: 'Rerendered', message: `${cause} moved ${describeChanges(changes)}` }] : [];
   return {
@@ -49,6 +47,27 @@ function moved({ rules }: ConfigPlan, draft: Draft, { from, to, item, cause, acc
     data: withChanges(rules, draft.data, target.files, changes),
     notes: [...draft.notes, ...notes],
   };
+}
+
+/** Whether a change would replace a whole file that is not as it was rendered. */
+function overwritesFile({ key, before, after }: Change, earlier: string | undefined): boolean {
+  return key === undefined && after !== undefined && before !== earlier;
+}
+
+/** A trigger keeps hand edits, and brings no drift along: neither a whole file nor a setting that the live one lacks. */
+function takenByTrigger(draft: Draft): Move['takes'] {
+  const isHandEdit = handEditTest(draft);
+  return (change, earlier) =>
+    !isHandEdit(change) && !overwritesFile(change, earlier) && (change.before !== undefined || earlier === undefined);
+}
+
+/** A custom template is the user's word on its settings, so it goes over hand edits. It never loses a file's. */
+function takenByTemplate(change: Change, earlier: string | undefined): boolean {
+  if (!overwritesFile(change, earlier)) return true;
+  throw new InputError(
+    `${change.file} differs from its last render, and would be replaced whole; ` +
+      'undo the edit, or run sluice sync --discard-edits, and ask again',
+  );
 }
 
 /** The past cannot always be rendered: a removed shard's Service is gone. What would have moved then shows as drift. */
@@ -73,7 +92,8 @@ export async function withTriggers(plan: ConfigPlan, draft: Draft, { payload, co
     renders.files(rules, sources, item, withPayload(now, applied.payload, payload, baseline?.shards)),
     to,
   );
-  const next = moved(plan, draft, { from, to, item, cause: 'A change of resources, replicas, shards or TLS' });
+  const cause = 'A change of resources, replicas, shards or TLS';
+  const next = moved(plan, draft, { from, to, item, cause, takes: takenByTrigger(draft) });
   return { ...next, baseline: baseline && { ...baseline, shards } };
 }
 
@@ -86,17 +106,13 @@ export async function withDiskGrowth(plan: ConfigPlan, draft: Draft): Promise<Dr
   const sources = await baselineSources(plan, draft);
   const to = await renders.checkedFiles(rules, sources, item);
   const from = await orElse(renders.files(rules, sources, item, earlier), to);
-  const next = moved(plan, draft, {
-    from,
-    to,
-    item,
-    cause: 'A larger disk',
-    accepts: (change) => isReloadable(rules, change),
-  });
+  const isTaken = takenByTrigger(draft);
+  const takes: Move['takes'] = (change, before) => isTaken(change, before) && isReloadable(rules, change);
+  const next = moved(plan, draft, { from, to, item, cause: 'A larger disk', takes });
   return { ...next, baseline: { ...baseline, volumes: volumesOf(renders.subject) } };
 }
 
-/** A new custom template is the user's word on its settings, so it goes over hand edits of those. */
+/** Sets, changes or drops the custom template. */
 export async function withCustomTemplate(
   plan: ConfigPlan,
   draft: Draft,
@@ -111,7 +127,7 @@ export async function withCustomTemplate(
   // With the old custom template gone, the live files are the best account of it.
   const from = await orElse(earlier, draft.data);
   const cause = custom ? `Custom template ${custom.templateRef}` : 'Dropping the custom template';
-  const next = moved(plan, { ...draft, handEdits: [] }, { from, to, item, cause });
+  const next = moved(plan, draft, { from, to, item, cause, takes: takenByTemplate });
   checkAuthored(rules, draft.data, next.data, plan.live !== undefined);
-  return { ...next, handEdits: draft.handEdits, baseline: { ...draft.baseline, templates: snapshotOf(sources) } };
+  return { ...next, baseline: { ...draft.baseline, templates: snapshotOf(sources) } };
 }

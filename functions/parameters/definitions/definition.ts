@@ -10,7 +10,7 @@ import {
   RENDERER,
 } from '../../../shared/kubeblocks/parameter-kinds.ts';
 import { compileSchema } from '../../../shared/parameter-schema/index.ts';
-import { DONE, type Outcome } from '../../../shared/pipeline/outcome.ts';
+import { DONE, lastingOutcomeOf, type Outcome } from '../../../shared/pipeline/outcome.ts';
 import { release, withFinalizer } from '../finalizer.ts';
 
 export async function reconcileDefinition(kube: Session, name: string): Promise<Outcome> {
@@ -23,13 +23,7 @@ export async function reconcileDefinition(kube: Session, name: string): Promise<
     return DONE;
   }
 
-  const { schemaInJSON, error } = compiled(definition);
-  const parametersSchema = schemaInJSON ? { ...spec.parametersSchema, schemaInJSON } : spec.parametersSchema;
-  const stored = await kube.update(
-    PARAMETERS_DEFINITION,
-    definition,
-    withFinalizer({ ...definition, spec: { ...spec, parametersSchema } }),
-  );
+  const { stored, error } = await storeSchema(kube, definition);
   if (!error) {
     await report(kube, stored, 'Available');
     return DONE;
@@ -46,17 +40,24 @@ export async function reconcileDefinition(kube: Session, name: string): Promise<
   return { kind: 'refused', reason: `${describeObject(PARAMETERS_DEFINITION, metadata)}: ${error.message}` };
 }
 
-function compiled({ metadata, spec }: ParametersDefinition): {
-  schemaInJSON?: Record<string, unknown>;
-  error?: InputError;
-} {
+/** Writes the finalizer, and the generated `schemaInJSON` if there can be one. */
+async function storeSchema(kube: Session, definition: ParametersDefinition) {
+  const { metadata, spec } = definition;
+  const write = (parametersSchema: typeof spec.parametersSchema) =>
+    kube.update(
+      PARAMETERS_DEFINITION,
+      definition,
+      withFinalizer({ ...definition, spec: { ...spec, parametersSchema } }),
+    );
   const source = spec.parametersSchema;
-  if (!source?.cue && !source?.schemaInJSON) return {};
+  if (!source?.cue && !source?.schemaInJSON) return { stored: await write(source) };
   try {
-    return { schemaInJSON: { ...compileSchema(source, metadata.name).schemaInJSON() } };
+    const schemaInJSON = { ...compileSchema(source, metadata.name).schemaInJSON() };
+    return { stored: await write({ ...source, schemaInJSON }) };
   } catch (error) {
-    if (error instanceof InputError) return { error };
-    throw error;
+    if (error instanceof InputError) return { stored: await write(source), error };
+    const { reason } = lastingOutcomeOf(error);
+    return { stored: await write(source), error: new UnsupportedError(`its schemaInJSON cannot be stored: ${reason}`) };
   }
 }
 

@@ -11,7 +11,7 @@ import {
 } from '../../../shared/kube/objects.ts';
 import type { Session } from '../../../shared/kube/session.ts';
 import { COMPONENT_DEFINITION, type ComponentDefinition } from '../../../shared/kubeblocks/apps-kinds.ts';
-import { matchingRenderers } from '../../../shared/kubeblocks/engine.ts';
+import { checkOnePerFile, matchingRenderers } from '../../../shared/kubeblocks/engine.ts';
 import {
   PARAMETERS_DEFINITION,
   RENDERER,
@@ -70,14 +70,7 @@ async function checkedEntries(kube: Session, renderer: Renderer): Promise<Render
   // One that is in service is not taken out of it for a fault that it already had, or for a newcomer's.
   if (status?.phase === 'Available' && status.observedGeneration === metadata.generation) return spec.configs;
 
-  for (const {
-    metadata: first,
-    spec: { fileName },
-  } of definitions) {
-    const second = definitions.find((other) => other.metadata.name !== first.name && other.spec.fileName === fileName);
-    if (fileName && second)
-      throw new InputError(`definitions ${first.name} and ${second.metadata.name} both describe ${fileName}; list one`);
-  }
+  checkOnePerFile(definitions);
   const matching = await matchingRenderers(kube, componentDefinition);
   const rival = matching.find((other) => !isDeleting(other) && precedes(other, renderer));
   if (rival && matching.some((other) => other.metadata.name === metadata.name)) {
@@ -88,10 +81,11 @@ async function checkedEntries(kube: Session, renderer: Renderer): Promise<Render
   return spec.configs && Promise.all(spec.configs.map((entry) => withTemplateName(kube, entry, componentDefinition)));
 }
 
-function precedes({ metadata: one }: Renderer, { metadata: other }: Renderer): boolean {
-  return (
-    (compareText(one.creationTimestamp ?? '', other.creationTimestamp ?? '') || compareText(one.name, other.name)) < 0
-  );
+/** The one in service goes first, and then the older. */
+function precedes(one: Renderer, other: Renderer): boolean {
+  const rank = ({ metadata, status }: Renderer) =>
+    `${status?.phase === 'Available' ? 0 : 1} ${metadata.creationTimestamp} ${metadata.name}`;
+  return compareText(rank(one), rank(other)) < 0;
 }
 
 async function withTemplateName(

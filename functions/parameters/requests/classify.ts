@@ -1,10 +1,10 @@
-import { distance } from 'fastest-levenshtein';
 import { parseConfig } from '../../../shared/config-files/index.ts';
 import { InputError, UnsupportedError } from '../../../shared/data/errors.ts';
 import { own } from '../../../shared/data/json.ts';
 import type { FileRules } from '../../../shared/kubeblocks/config/file-rules.ts';
 import type { ComponentPlan } from '../component/plan.ts';
 import type { ConfigPlan } from '../config/draft.ts';
+import { unknownKey } from '../config/known-keys.ts';
 
 export interface Place {
   config: ConfigPlan;
@@ -34,7 +34,8 @@ export function classify(plan: ComponentPlan, key: string): Place {
   const [first] = places;
   if (!first)
     throw new InputError(`${key}: the ParamConfigRenderer gives no file a format, so there are no keys to set`);
-  if (!places.some(({ rules }) => rules.hasSchema)) return first;
+  const described = places.map(({ rules }) => rules).filter((rules) => rules.hasSchema);
+  if (described.length === 0) return first;
 
   let gap: UnsupportedError | undefined;
   const matches = places.flatMap((place) => {
@@ -47,30 +48,10 @@ export function classify(plan: ComponentPlan, key: string): Place {
       return [];
     }
   });
-  const best = (matches.some(({ exact }) => exact) ? matches.filter(({ exact }) => exact) : matches).map(
-    ({ place }) => place,
-  );
+  const exact = matches.filter((match) => match.exact);
+  const best = (exact.length > 0 ? exact : matches).map(({ place }) => place);
   const chosen = best.length > 1 ? (best.find((place) => holdsKey(place, key)) ?? best[0]) : best[0];
   if (chosen) return chosen;
   if (gap) throw new InputError(`${key}: Sluice cannot check it: ${gap.message}`);
-  throw new InputError(
-    `${key}: no such parameter in ${places
-      .filter(({ rules }) => rules.hasSchema)
-      .map(({ rules }) => rules.spec.name)
-      .join(' or ')}${suggestion(places, key)}`,
-  );
-}
-
-const LONGEST_COMPARED_KEY = 200;
-
-function suggestion(places: readonly Place[], key: string): string {
-  const typed = key.toLowerCase().slice(0, LONGEST_COMPARED_KEY);
-  const known = places.flatMap(({ rules }) => rules.schema()?.parameters() ?? []).map((info) => info.key);
-  const scored = known.map((candidate) => {
-    const lower = candidate.toLowerCase();
-    // Leaving out the front of a dotted path is as likely a slip as a typo.
-    return { candidate, cost: lower.endsWith(`.${typed}`) ? 1 : distance(typed, lower) };
-  });
-  const [closest] = scored.sort((left, right) => left.cost - right.cost);
-  return closest && closest.cost <= Math.max(2, typed.length / 4) ? `; did you mean ${closest.candidate}?` : '';
+  throw unknownKey(described, key);
 }

@@ -1,7 +1,6 @@
-import { InputError, messageOf } from '../../../shared/data/errors.ts';
+import { InputError } from '../../../shared/data/errors.ts';
 import { own } from '../../../shared/data/json.ts';
 import type { Item } from '../../../shared/kubeblocks/parameter-kinds.ts';
-import { Waiting } from '../../../shared/pipeline/outcome.ts';
 import type { ComponentPlan } from '../component/plan.ts';
 import type { ConfigPlan, Draft } from '../config/draft.ts';
 import { normalized, type Values, withValues } from '../config/item.ts';
@@ -100,10 +99,7 @@ export async function mergedDraft(
   let next = draft;
   if (custom) {
     const { userConfigTemplates } = normalized({ name: config.name, userConfigTemplates: custom });
-    // Nothing would ever end a request that waited for a misspelt name.
-    await config.renders.customOf({ name: config.name, userConfigTemplates }).catch((error) => {
-      throw error instanceof Waiting ? new InputError(messageOf(error)) : error;
-    });
+    await config.renders.confirmCustom(custom);
     next = await withCustomTemplate(config, next, userConfigTemplates);
   }
   next = checkFits(await withOverrideValues(config, next, values));

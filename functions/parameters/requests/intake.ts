@@ -4,6 +4,7 @@ import type { Cluster } from '../../../shared/kubeblocks/apps-kinds.ts';
 import { clusterNameOf, hasEnded } from '../../../shared/kubeblocks/controls.ts';
 import { LABEL } from '../../../shared/kubeblocks/names.ts';
 import { PARAMETER, type Parameter } from '../../../shared/kubeblocks/parameter-kinds.ts';
+import { lastingOutcomeOf } from '../../../shared/pipeline/outcome.ts';
 import { withFinalizer } from '../finalizer.ts';
 import { inMergeOrder } from './merge.ts';
 
@@ -33,6 +34,9 @@ export async function admit(
       ? ownerReferences
       : [...ownerReferences.filter(({ kind }) => kind !== cluster.kind), ownerReference(cluster)],
   };
-  const admitted = await kube.update(PARAMETER, request, withFinalizer({ ...request, metadata }));
+  const admitted = await kube
+    .update(PARAMETER, request, withFinalizer({ ...request, metadata }))
+    // A request can do without these, and one that the server will not let us mark must hold up no other.
+    .catch((error) => lastingOutcomeOf(error) && request);
   return isMerged ? admitted : kube.fresh(PARAMETER, admitted.metadata);
 }

@@ -32,6 +32,9 @@ const entrySchema = z.object({
 });
 export type LedgerEntry = z.infer<typeof entrySchema>;
 
+/** By request id, why a request that was merged, or about to be, has failed. */
+export type Failures = ReadonlyMap<string, string>;
+
 const ledgerSchema = z.object({ version: z.literal(1), requests: z.array(entrySchema) });
 
 /** Each generation of a Parameter is a request of its own. */

@@ -3,14 +3,15 @@ import { compareText, own } from '../../../shared/data/json.ts';
 import { isDeleting } from '../../../shared/kube/objects.ts';
 import type { Session } from '../../../shared/kube/session.ts';
 import { hasEnded, isInitRequest } from '../../../shared/kubeblocks/controls.ts';
+import { renderedName } from '../../../shared/kubeblocks/names.ts';
 import type { Parameter } from '../../../shared/kubeblocks/parameter-kinds.ts';
 import { lastingOutcomeOf, Waiting } from '../../../shared/pipeline/outcome.ts';
-import type { ClusterPlan } from '../cluster-plan.ts';
+import { type ClusterPlan, whyUnplanned } from '../cluster-plan.ts';
 import type { ComponentPlan } from '../component/plan.ts';
 import type { ConfigPlan, Draft, Problem } from '../config/draft.ts';
 import { shardingNameOf } from '../config/render-triggers.ts';
 import { entryFor, mergedDraft, withChange } from './entry.ts';
-import { type LedgerEntry, requestId } from './ledger.ts';
+import { type Failures, type LedgerEntry, readLedger, requestId } from './ledger.ts';
 import { type Ask, targetsOf } from './targets.ts';
 
 /** Where one request stands after the merging of a pass. */
@@ -39,20 +40,18 @@ export async function mergeRequests(
   kube: Session,
   cluster: ClusterPlan,
   requests: readonly Parameter[],
+  failures: Failures,
 ): Promise<RequestPlan[]> {
   const plans: RequestPlan[] = [];
   /** By the name of a component or sharding, the request that waits for it and so holds up later ones. */
   const queue = new Map<string, string>();
   for (const request of requests.filter((candidate) => !isDeleting(candidate))) {
-    const names = namesIn(cluster, request);
-    const newcomers = isInitRequest(request)
-      ? cluster.components.filter((plan) => plan.takesInitValues && isNamed(plan, request))
-      : [];
+    const newcomers = newcomersOf(cluster, request);
     if (hasEnded(request) && newcomers.length === 0) continue;
+    const names = namesIn(cluster, request);
     const plan: RequestPlan = { request };
     try {
-      if (hasEnded(request) && request.status?.phase !== 'Finished')
-        throw new InputError(request.status?.message ?? 'it failed');
+      checkStillOpen(cluster, request, failures);
       await merge(kube, cluster, request, newcomers, names.map((name) => queue.get(name)).find(Boolean));
     } catch (error) {
       plan.problem = lastingOutcomeOf(error);
@@ -63,7 +62,34 @@ export async function mergeRequests(
     }
     if (!hasEnded(request)) plans.push(plan);
   }
+  for (const plan of plans) plan.problem ??= heldByAnother(cluster, plan.request);
   return plans;
+}
+
+/** The components that are to have an init request in their first render. */
+function newcomersOf({ components }: ClusterPlan, request: Parameter): ComponentPlan[] {
+  return isInitRequest(request) ? components.filter((plan) => plan.takesInitValues && isNamed(plan, request)) : [];
+}
+
+/** An init request leaves a first render again when a later one holds that up. */
+function heldByAnother(cluster: ClusterPlan, request: Parameter): Problem | undefined {
+  const held = newcomersOf(cluster, request).find(({ ledger }) => !holds(ledger, request));
+  const reason = held?.configs[0]?.problem?.reason;
+  return held && { kind: 'waiting', reason: `component ${held.subject.id.component}: ${reason}` };
+}
+
+function holds(ledger: readonly LedgerEntry[], request: Parameter): boolean {
+  return ledger.some(({ id }) => id === requestId(request));
+}
+
+/** Throws for a request that has failed, and for one whose end is not known: a component that holds it is unplanned. */
+function checkStillOpen({ unplanned }: ClusterPlan, request: Parameter, failures: Failures): void {
+  const { status } = request;
+  if (hasEnded(request) && status?.phase !== 'Finished') throw new InputError(status?.message ?? 'it failed');
+  const holder = unplanned.find(({ parameter }) => holds(readLedger(parameter), request));
+  if (holder && !hasEnded(request)) throw new Waiting(`component ${holder.id.component}: ${whyUnplanned(holder)}`);
+  const failure = failures.get(requestId(request));
+  if (failure) throw new InputError(failure);
 }
 
 /** An init request is in the components that exist, and waits for the others. */
@@ -98,11 +124,10 @@ async function merge(
   newcomers: readonly ComponentPlan[],
   ahead: string | undefined,
 ): Promise<void> {
-  const id = requestId(request);
-  const isIn = (plan: ComponentPlan) => plan.ledger.some((entry) => entry.id === id);
-  if (cluster.components.some(({ ledger }) => ledger.some((entry) => entry.id === id && entry.failure))) return;
   const { asks, missing } = await targetsOf(kube, cluster, request);
-  const lacking = [...asks].filter(([plan]) => !isIn(plan) && (!hasEnded(request) || newcomers.includes(plan)));
+  const lacking = [...asks].filter(
+    ([plan]) => !holds(plan.ledger, request) && (!hasEnded(request) || newcomers.includes(plan)),
+  );
   // A Component that goes, or has yet to come, after the merge is no reason to wait.
   if (lacking.length === 0 && ((asks.size > 0 && !isInitRequest(request)) || missing.length === 0)) return;
   const isPartial = missing.length > 0 && isInitRequest(request);
@@ -140,6 +165,7 @@ async function prepare(plan: ComponentPlan, request: Parameter, ask: Ask, isNewc
     for (const config of plan.configs) {
       const change = own(entry.changes, config.name);
       if (!change || !config.draft) continue;
+      checkMounted(plan, config);
       if (isBusy(plan, config)) throw new Queued(`${place} is still being given an earlier change`);
       drafts.set(config, await mergedDraft(config, config.draft, entry.id, change));
     }
@@ -148,6 +174,13 @@ async function prepare(plan: ComponentPlan, request: Parameter, ask: Ask, isNewc
     if (error instanceof InputError) error.message = `${place}: ${error.message}`;
     throw error;
   }
+}
+
+/** The pods mount whatever the Component links, so a change to another ConfigMap would never reach them. */
+function checkMounted({ subject: { id, component } }: ComponentPlan, { name }: ConfigPlan): void {
+  const linked = component.spec.configs?.find((link) => link.name === name)?.configMap?.name;
+  if (linked && linked !== renderedName(id, name))
+    throw new InputError(`it mounts its own ConfigMap ${linked} for ${name}; edit that, or take it out of the Cluster`);
 }
 
 /**

@@ -26,15 +26,18 @@ interface Share {
 function touched({ plan, entry }: Share) {
   return plan.configs.flatMap((config) => {
     const change = own(entry.changes, config.name);
-    return change ? [{ config, change }] : [];
+    // A request that had reached the pods is finished, though this same pass may have merged the next one.
+    const hadArrived = config.found?.hasEnded && config.found.state.undo?.[entry.id] && !entry.failure;
+    return change ? [{ config: hadArrived ? { ...config, live: config.found } : config, change }] : [];
   });
 }
 
-function standingOf({ problem, isQueued }: RequestPlan, shares: readonly Share[]): Standing {
+function standingOf({ request, problem, isQueued }: RequestPlan, shares: readonly Share[]): Standing {
   const configs = shares.flatMap(touched).map(({ config }) => config);
   const failure = shares.find(({ entry }) => entry.failure)?.entry.failure;
   if (failure) {
-    if (configs.some(({ live }) => live?.state.rollback)) return { phase: 'Running', message: `${failure}; reverting` };
+    const isReverting = problem?.kind === 'waiting' || configs.some(({ live }) => live?.state.rollback);
+    if (isReverting) return { phase: 'Running', message: `${failure}; reverting` };
     const notReset = configs.flatMap(({ live }) => live?.state.notReset ?? []);
     return { phase: 'FailedAndPause', message: [failure, 'the request was reverted', ...notReset].join('; ') };
   }
@@ -43,9 +46,11 @@ function standingOf({ problem, isQueued }: RequestPlan, shares: readonly Share[]
     return { phase: 'FailedAndPause', message: `Parameter ${replacedBy} replaced it before its restart ended` };
   if (problem?.kind === 'refused') return { phase: 'MergeFailed', message: problem.reason };
   if (problem) return { phase: isQueued ? 'Pending' : 'Running', message: problem.reason };
-  const unfinished = configs.filter(({ live }) => !live?.hasEnded);
+  const unfinished = configs.filter(({ live }) => !live?.hasEnded || !live.state.undo?.[requestId(request)]);
   if (unfinished.length === 0) return { phase: 'Finished' };
-  const messages = unfinished.flatMap(({ live, problem: held }) => live?.record?.message || held?.reason || []);
+  const messages = unfinished.flatMap(
+    ({ live, problem: held }) => (!live?.hasEnded && live?.record?.message) || held?.reason || [],
+  );
   return { phase: 'Running', message: [...new Set(messages)].join('; ') || undefined };
 }
 

@@ -1,8 +1,13 @@
 import { InputError } from '../../../shared/data/errors.ts';
-import type { Session } from '../../../shared/kube/session.ts';
+import { isDeleting } from '../../../shared/kube/objects.ts';
+import { Session } from '../../../shared/kube/session.ts';
+import { CLUSTER, type Cluster, COMPONENT } from '../../../shared/kubeblocks/apps-kinds.ts';
+import { allSettled, checkName, type Member } from '../../../shared/kubeblocks/component/scope.ts';
 import { keysToUnset } from '../../../shared/kubeblocks/controls.ts';
+import { loadEngine } from '../../../shared/kubeblocks/engine.ts';
+import { fullName, idOfComponent } from '../../../shared/kubeblocks/names.ts';
 import { type CustomTemplate, OPS_REQUEST, type Parameter } from '../../../shared/kubeblocks/parameter-kinds.ts';
-import type { ClusterPlan } from '../cluster-plan.ts';
+import { type ClusterPlan, type Unplanned, whyUnplanned } from '../cluster-plan.ts';
 import type { ComponentPlan } from '../component/plan.ts';
 import { shardingNameOf } from '../config/render-triggers.ts';
 
@@ -46,7 +51,9 @@ export async function targetsOf(kube: Session, cluster: ClusterPlan, request: Pa
     if (Object.keys({ ...values, ...userConfigTemplates }).length === 0) {
       throw new InputError(`component ${componentName}: the entry has neither parameters nor userConfigTemplates`);
     }
-    for (const plan of componentsNamed(cluster, componentName, targets.missing)) {
+    const { plans, missing } = await componentsNamed(kube, cluster, componentName);
+    targets.missing.push(...missing);
+    for (const plan of plans) {
       const earlier = targets.asks.get(plan);
       targets.asks.set(plan, {
         values: { ...earlier?.values, ...values },
@@ -58,33 +65,52 @@ export async function targetsOf(kube: Session, cluster: ClusterPlan, request: Pa
 }
 
 /** A name is a component's, or a sharding's and so all of its shards'. */
-function componentsNamed(
+async function componentsNamed(
+  kube: Session,
   { cluster, components, unplanned }: ClusterPlan,
   name: string,
-  missing: string[],
-): ComponentPlan[] {
-  const isNamed = ({ subject }: Pick<ComponentPlan, 'subject'>) =>
-    subject.id.component === name || shardingNameOf(subject.component) === name;
-  const plans = components.filter(isNamed);
-  const stuck = unplanned.filter(({ id, component }) => id.component === name || shardingNameOf(component) === name);
-  for (const { id, problem } of stuck) {
-    if (problem?.kind === 'waiting') missing.push(`component ${id.component}: ${problem.reason}`);
-    else throw new InputError(`component ${id.component}: ${problem?.reason ?? 'it has no managed config template'}`);
-  }
-  const { componentSpecs = [], shardings = [] } = cluster.spec;
-  const sharding = shardings.find((declared) => declared.name === name);
-  const expected = sharding
-    ? (sharding.shards ?? 0)
-    : componentSpecs.filter((declared) => declared.name === name).length;
+): Promise<{ plans: ComponentPlan[]; missing: string[] }> {
+  const isNamed = ({ id, component }: Member) => id.component === name || shardingNameOf(component) === name;
+  const plans = components.filter(({ subject }) => isNamed(subject));
+  const stuck = unplanned.filter(isNamed);
+  const missing = await allSettled(stuck.map((member) => awaitedBy(kube, member)));
   const found = plans.length + stuck.length;
+  const expected = found > 0 ? declaredCount(cluster, name) : await confirmedCount(kube, cluster, name);
   if (found < expected) missing.push(`${name} has ${found} of its ${expected} Components`);
-  if (found === 0 && expected === 0) {
-    const known = [...componentSpecs, ...shardings].map((declared) => declared.name).join(', ');
-    throw new InputError(
-      sharding
-        ? `sharding ${name} has no shards`
-        : `Cluster ${cluster.metadata.name} has no component ${name}; it has ${known}`,
-    );
+  return { plans, missing };
+}
+
+/** What an unplanned component waits for. A refusal is final, so it does not rest on what the bridge last saw. */
+async function awaitedBy(kube: Session, member: Unplanned): Promise<string> {
+  const { id, component, problem } = member;
+  const reason = `component ${id.component}: ${whyUnplanned(member)}`;
+  if (problem?.kind === 'waiting') return reason;
+  if (problem) throw new InputError(reason);
+  const engine = await loadEngine(new Session(kube.client), component.spec.compDef);
+  if (engine.managedTemplates.length === 0) throw new InputError(reason);
+  return `component ${id.component} has not been rendered yet`;
+}
+
+function declaredCount({ spec: { componentSpecs = [], shardings = [] } }: Cluster, name: string): number {
+  const sharding = shardings.find((declared) => declared.name === name);
+  return sharding ? (sharding.shards ?? 0) : componentSpecs.filter((declared) => declared.name === name).length;
+}
+
+/** Refuses a name that stands for no component, once the server has confirmed that. */
+async function confirmedCount(kube: Session, seen: Cluster, name: string): Promise<number> {
+  const cluster = declaredCount(seen, name) > 0 ? seen : ((await kube.fresh(CLUSTER, seen.metadata)) ?? seen);
+  const count = declaredCount(cluster, name);
+  if (count > 0) return count;
+  // A Cluster does not name its shards one by one.
+  const id = { namespace: seen.metadata.namespace ?? 'default', cluster: seen.metadata.name, component: name };
+  const { componentSpecs = [], shardings = [] } = cluster.spec;
+  if (shardings.some((sharding) => name.startsWith(`${sharding.name}-`))) {
+    const ref = { namespace: id.namespace, name: fullName(id) };
+    checkName(COMPONENT, ref);
+    const shard = await kube.fresh(COMPONENT, ref);
+    if (shard && !isDeleting(shard) && idOfComponent(shard)?.cluster === id.cluster) return 1;
   }
-  return plans;
+  if (shardings.some((sharding) => sharding.name === name)) throw new InputError(`sharding ${name} has no shards`);
+  const known = [...componentSpecs, ...shardings].map((declared) => declared.name).join(', ');
+  throw new InputError(`Cluster ${id.cluster} has no component ${name}; it has ${known}`);
 }

@@ -21,6 +21,8 @@ export interface Subject extends Member {
   componentDefinition: ComponentDefinition;
   /** Every Component of the Cluster. */
   siblings: readonly Component[];
+  /** Known only to those who may read its rendered files, so that nobody else can recompute a random value. */
+  salt?: string;
 }
 
 /** An object that does not exist, which an `optional` reference tolerates. */
@@ -102,8 +104,11 @@ export function clusterUid({ component, cluster }: Subject): string {
 }
 
 /** What makes random functions and the clock give a component the same answers at every render. */
-export function repeatable({ component: { metadata } }: Subject, purpose: string): { seed: string; now: Date } {
-  return { seed: `${metadata.uid} ${purpose}`, now: new Date(metadata.creationTimestamp ?? 0) };
+export function repeatable(
+  { component: { metadata }, salt = '' }: Subject,
+  purpose: string,
+): { seed: string; now: Date } {
+  return { seed: `${metadata.uid} ${salt} ${purpose}`, now: new Date(metadata.creationTimestamp ?? 0) };
 }
 
 /**
