@@ -1,4 +1,3 @@
-import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { type BuildOptions, build } from 'esbuild';
@@ -37,7 +36,7 @@ export async function buildCommand(outdir: string): Promise<string> {
 /** Builds each function into a folder of its own, as `NAME/handler.mjs`. */
 export async function buildFunctions(outdir: string): Promise<void> {
   await Promise.all(
-    FUNCTION_NAMES.filter((name) => existsSync(join(PROJECT_ROOT, `functions/${name}/handler.ts`))).map((name) =>
+    FUNCTION_NAMES.map((name) =>
       build({ ...COMMON, entryPoints: [`functions/${name}/handler.ts`], target: 'node24', outdir: join(outdir, name) }),
     ),
   );

@@ -6,9 +6,9 @@ import { SluiceProcess } from '../support/cluster.ts';
 import { runProgram } from '../support/project-copy.ts';
 
 test('the demo shows each step, lets kubectl in, and cleans up', { timeout: 180_000 }, async () => {
-  const entry = join(PROJECT_ROOT, 'infra/local/demo.ts');
-  const demo = await SluiceProcess.start([], { entry, cwd: PROJECT_ROOT, env: { NODE_OPTIONS: '--import tsx' } });
-  onTestFinished(() => demo.kill());
+  const entry = join(PROJECT_ROOT, 'node_modules/.bin/tsx');
+  const demo = await SluiceProcess.start(['infra/local/demo.ts'], { entry, cwd: PROJECT_ROOT });
+  onTestFinished(() => demo.stop().then(() => {}));
   const [, KUBECONFIG, firstCommand] = await demo.logged(/export KUBECONFIG=(.*)\n(.*)\n/, { timeout: 150_000 });
 
   for (const line of [
