@@ -1,6 +1,7 @@
 import { readdir, readFile, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
+import { distance } from 'fastest-levenshtein';
 import { InputError, messageOf } from '../shared/data/errors.ts';
 import { isRecord, sameJson } from '../shared/data/json.ts';
 import { decodeText } from '../shared/data/text.ts';
@@ -17,6 +18,7 @@ import {
 } from '../shared/kube/objects.ts';
 
 const MANIFEST_FILE = /\.(?:ya?ml|json)$/i;
+const OBJECT_NAME = /^[a-z0-9.-]{1,253}$/;
 const LARGEST_FILE = 64 * 1024 * 1024;
 
 /** An object, and the file and document that it came from. */
@@ -131,6 +133,7 @@ export function admitted(manifests: readonly Manifest[], kinds: readonly Kind[],
   const byIdentity = new Map<string, Manifest>();
   for (const manifest of manifests) {
     const kind = kinds.find((candidate) => isKind(manifest.object, candidate));
+    if (!kind) refuseLookalike(manifest, kinds);
     const object = kind ? admittedAs(kind, manifest, namespace) : manifest.object;
     const name = describeObject(object, object.metadata);
     const earlier = byIdentity.get(`${object.apiVersion} ${name}`);
@@ -141,10 +144,23 @@ export function admitted(manifests: readonly Manifest[], kinds: readonly Kind[],
   return [...byIdentity.values()];
 }
 
+/** Other kinds are passed over, so a slip in one of ours would drop the object in silence. */
+function refuseLookalike({ object, place }: Manifest, kinds: readonly Kind[]): void {
+  const folded = ({ apiVersion, kind }: Kind | KubeObject) =>
+    `${apiVersion.replace(/(?:^|\/)v\d\w*$/, '')} ${kind}`.normalize('NFKC').toLowerCase();
+  const meant = kinds.find((kind) => distance(folded(kind), folded(object)) <= 1);
+  if (!meant) return;
+  throw new InputError(
+    `${place}: Sluice does not read ${object.kind} in ${object.apiVersion}; did you mean ${meant.kind} in ${meant.apiVersion}?`,
+  );
+}
+
 function admittedAs(kind: Kind, { object, place }: Manifest, defaultNamespace: string): KubeObject {
   const namespace = kind.namespaced ? object.metadata.namespace || defaultNamespace : undefined;
   const { stringData, ...stored } = { ...object, metadata: { ...object.metadata, namespace } } as KubeObject;
   const described = `${place} (${object.kind} ${object.metadata.name})`;
+  if (!OBJECT_NAME.test(object.metadata.name))
+    throw new InputError(`${described}: a name must be lower-case letters, digits, "-" and "."`);
   if (isKind(object, SECRET) && stringData !== undefined) {
     const entries = Object.entries(conforming(textMapSchema, stringData, `${described}: stringData`));
     const encoded = entries.map(([key, text]) => [key, Buffer.from(text).toString('base64')]);

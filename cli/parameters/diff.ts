@@ -29,6 +29,7 @@ export async function diffManifests(paths: readonly string[], options: ReportOpt
     connect(options),
     Promise.all(FUNCTION_NAMES.map((name) => TRIGGERS[name]())),
   ]);
+  if (given.length === 0) throw new InputError('the input holds no objects');
   const kinds = kindsOf(watchers);
   const manifests = admitted(given, kinds, options.namespace ?? namespace);
   const before = Preview.of(client, options.showSecrets);

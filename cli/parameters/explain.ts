@@ -88,7 +88,7 @@ function explainFile({ subject }: ComponentPlan, place: Place, secrets: OutputMa
 
   return [...keys].map((key) => {
     const [setting, identity, info] = [file?.get(key), rules.identity(key), schema?.find(spec, key)?.info];
-    const rendered = drift && [fresh?.get(key)?.text ?? []].flat();
+    const rendered = drift && { value: fresh?.get(key)?.text };
     const isRequested = isOverridden(key) && !unapplied?.has(identity);
     return {
       component: subject.id.component,

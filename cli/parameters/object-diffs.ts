@@ -26,12 +26,20 @@ export function objectDiffs({ client, secrets }: Preview, given: readonly KubeOb
   return changes.flatMap(({ before, after }) => {
     const object = after ?? before;
     if (!object || isBookkeeping(object) || givenNames.has(describeObject(object, object.metadata))) return [];
-    const [was, now] = [before, after].map((side) => side && printYaml(contentOf(side, before, secrets)));
+    const [was, now] = [before, after].map(
+      (side) => side && printYaml(contentOf(side, before, secrets), { sortKeys: true }),
+    );
     if (was === now) return [];
     const { kind, metadata } = object;
     const versions = { name: describeObject(object, metadata), before: was, after: now, fresh: now ?? '' };
     const change = !before ? 'create' : after ? 'update' : 'delete';
-    return { kind, namespace: metadata.namespace, name: metadata.name, change, diff: maskedDiff(versions, secrets) };
+    return {
+      kind,
+      namespace: metadata.namespace,
+      name: metadata.name,
+      change,
+      diff: after ? maskedDiff(versions, secrets) : '',
+    };
   });
 }
 

@@ -12,7 +12,7 @@ import type { FunctionName } from '../../shared/pipeline/function.ts';
 import { type Finding, settle } from '../../shared/pipeline/settle.ts';
 import { isWorkloadOf, parseWorkload, workloadKey } from '../../shared/pipeline/workload.ts';
 import { CommandFailure } from '../output.ts';
-import { loadParts } from './loaders.ts';
+import { loadParts } from '../pipeline/parts.ts';
 import { OutputMask } from './secrets.ts';
 import { Snapshot } from './snapshot.ts';
 

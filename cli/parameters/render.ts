@@ -7,8 +7,8 @@ import { FUNCTION_NAMES } from '../../shared/pipeline/function.ts';
 import { settle } from '../../shared/pipeline/settle.ts';
 import { admitted, type Manifest, readManifests } from '../manifests.ts';
 import { printObjects, reportProblems, tell } from '../output.ts';
+import { loadParts } from '../pipeline/parts.ts';
 import { asInstalled, kindsOf, NOT_YET_CREATED } from './inputs.ts';
-import { loadParts } from './loaders.ts';
 import { OutputMask } from './secrets.ts';
 
 export interface Rendered {
@@ -54,8 +54,6 @@ function unrenderable(inputs: readonly KubeObject[]): string[] {
   const name = (object: KubeObject) => describeObject(object, object.metadata);
   return inputs.flatMap((object) => {
     const { namespace, name: cluster } = object.metadata;
-    if (object.kind === CLUSTER.kind && object.apiVersion.startsWith('apps.kubeblocks.io/') && !isKind(object, CLUSTER))
-      return `refused: ${name(object)} is ${object.apiVersion}; only ${APPS_API} is rendered`;
     if (isKind(object, COMPONENT) && !idOfComponent(object)) {
       return (
         `refused: ${name(object)} needs the annotation ${ANNOTATION.apiVersion}: ${APPS_API}, ` +

@@ -2,6 +2,8 @@ import { SecretMask } from '../../shared/kube/secret-mask.ts';
 import { mayBeSecret } from '../addon/secret-args.ts';
 
 const MASKED = '***';
+/** Such as the value of `key_buffer_size`. */
+const SIZE_OR_COUNT = /^(?:\d{1,3}|\d+[kmgt]i?b?)$/i;
 
 /** The one mask of a command, which `--show-secrets` turns off. */
 export class OutputMask extends SecretMask {
@@ -16,6 +18,8 @@ export class OutputMask extends SecretMask {
   override add(value: string): void {
     this.#hasValues = true;
     super.add(value);
+    // As YAML and several config formats quote it.
+    super.add(value.replaceAll("'", "''"));
   }
 
   override apply(text: string): string {
@@ -27,38 +31,34 @@ export class OutputMask extends SecretMask {
    * is no render. A value that differs may have come from a Secret that has since been rotated or dropped, which
    * nobody can look up any more: it is shown only if nothing suggests so.
    */
-  liveValue(key: string, value: string, fresh: readonly string[] | undefined): string {
-    if (this.isOff || fresh?.includes(value)) return this.apply(value);
-    const isSuspect =
-      !fresh ||
-      (fresh.length > 0 ? fresh.some((text) => this.apply(text) !== text) : this.#hasValues) ||
-      (mayBeSecret(key, 0) && !/^\d{1,3}$|^\d+[kmgt]i?b?$/i.test(value.trim()));
-    return isSuspect ? MASKED : this.apply(value);
+  liveValue(key: string, value: string, fresh: { value: string | undefined } | undefined): string {
+    if (this.isOff || fresh?.value === value) return this.apply(value);
+    const holdsSecret = fresh?.value === undefined ? undefined : this.apply(fresh.value) !== fresh.value;
+    return !fresh || this.#isSuspect(key, value, holdsSecret) ? MASKED : this.apply(value);
   }
 
   /** Like `liveValue`, for the lines of a live text. */
   liveLines(freshText: string | undefined): (line: string) => string {
-    const fresh = new Map<string, string[]>();
+    const fresh = new Map<string, { values: Set<string>; holdsSecret: boolean }>();
     for (const line of freshText?.split('\n') ?? []) {
       const { key, value } = splitLine(line);
-      const values = fresh.get(key) ?? [];
-      values.push(value);
-      fresh.set(key, values);
+      const { values = new Set<string>(), holdsSecret = false } = fresh.get(key) ?? {};
+      fresh.set(key, { values: values.add(value), holdsSecret: holdsSecret || this.apply(line) !== line });
     }
-    const secretKeys = new Set(
-      (freshText?.split('\n') ?? []).flatMap((line) => (this.apply(line) === line ? [] : splitLine(line).key)),
-    );
     return (line) => {
       const { lead, key, value } = splitLine(line);
-      const values = fresh.get(key);
-      if (this.isOff || !line.trim() || values?.includes(value)) return this.apply(line);
-      const isHidden =
-        secretKeys.has(key) ||
-        this.liveValue(key, value, freshText === undefined ? undefined : (values ?? [])) === MASKED;
-      if (!isHidden) return this.apply(line);
+      const twins = fresh.get(key);
+      if (this.isOff || !line.trim() || twins?.values.has(value)) return this.apply(line);
+      const isHidden = freshText === undefined || this.#isSuspect(key, value, key ? twins?.holdsSecret : undefined);
       // What looks like a key may be the first word of a secret, unless a render has it too.
-      return (values ? this.apply(lead) : '') + MASKED;
+      return isHidden ? (twins ? this.apply(lead) : '') + MASKED : this.apply(line);
     };
+  }
+
+  /** `holdsSecret` is about the same key in a fresh render, and is undefined if that has no such key. */
+  #isSuspect(key: string, value: string, holdsSecret: boolean | undefined): boolean {
+    const isNamedLikeSecret = mayBeSecret(key, 0) && !SIZE_OR_COUNT.test(value);
+    return (holdsSecret ?? this.#hasValues) || isNamedLikeSecret;
   }
 }
 

@@ -49,10 +49,9 @@ export class Snapshot implements KubeReader {
 
   /** A finished list that holds everything which these options match. */
   #listedWith(kind: Kind, { namespace, labels = {} }: ListOptions): KubeObject[] | undefined {
-    const subsets = Object.entries(labels).reduce<NonNullable<ListOptions['labels']>[]>(
-      (found, [label, value]) => [...found, ...found.map((subset) => ({ ...subset, [label]: value }))],
-      [{}],
-    );
+    const subsets: NonNullable<ListOptions['labels']>[] = [{}];
+    for (const [label, value] of Object.entries(labels))
+      subsets.push(...subsets.map((subset) => ({ ...subset, [label]: value })));
     const ids = [namespace, undefined].flatMap((scope) =>
       subsets.map((subset) => listId(kind, { namespace: scope, labels: subset })),
     );

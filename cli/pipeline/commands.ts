@@ -38,6 +38,8 @@ function addRunCommand(program: Command): void {
     )
     .addOption(new Option('--log-format <format>', 'text on a terminal by default').choices(['json', 'text']))
     .option('--observe', 'report what Sluice would change, and write nothing')
+    .addOption(new Option('-o, --output <format>', 'the format of --observe').choices(['text', 'json']))
+    .option('--show-secrets', 'with --observe, do not mask values from Secrets')
     .addHelpText(
       'after',
       '\nWith -n, which takes a comma-separated list, only workloads in those namespaces are served.',
