@@ -9,7 +9,7 @@ import {
   withChanges,
 } from '../../shared/kubeblocks/config/changes.ts';
 import type { TemplateRules } from '../../shared/kubeblocks/config/file-rules.ts';
-import { planRollout, type RolloutPlan } from '../../shared/kubeblocks/config/policy.ts';
+import { isReloadable, planRollout, type RolloutPlan } from '../../shared/kubeblocks/config/policy.ts';
 import { type Progress, type RecordPhase, revisionRecord } from '../../shared/kubeblocks/config/records.ts';
 import { type ConfigUpdate, RenderedConfig } from '../../shared/kubeblocks/config/rendered-config.ts';
 import { lastingPart, type Restart, type RolloutState } from '../../shared/kubeblocks/config/rollout-state.ts';
@@ -53,7 +53,8 @@ export class Job {
       rejected: rejected.length > 0 ? { hash: config.hash, message } : undefined,
     };
     this.outstanding = outstandingChanges(this, state, changes);
-    this.state = { ...state, restart: state.restart && withoutCover(state.restart, this.outstanding) };
+    const reloadable = this.outstanding.filter((change) => isReloadable(rules, change));
+    this.state = { ...state, restart: state.restart && withoutCover(state.restart, reloadable) };
     this.plan = planRollout(config.template, rules, this.outstanding);
   }
 

@@ -133,16 +133,7 @@ export class Database {
 
   /** Replaces the pods whose restart annotations are not their template's. */
   async replacePods(): Promise<void> {
-    for (const workload of this.workloads) {
-      const wanted = Object.entries(
-        (await this.admin.refresh(workload.instanceSet)).spec.template.metadata.annotations ?? {},
-      );
-      const pods = await Promise.all(workload.addresses.map((_, ordinal) => workload.pod(ordinal)));
-      const isOutdated = pods.some(({ metadata }) =>
-        wanted.some(([key, value]) => metadata.annotations?.[key] !== value),
-      );
-      if (isOutdated) await workload.replaceOutdatedPods();
-    }
+    for (const workload of this.workloads) await workload.replaceOutdatedPods();
   }
 
   /** How many times the pod template has been changed. */

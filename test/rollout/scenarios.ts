@@ -268,6 +268,17 @@ const failures: Record<string, Scenario> = {
     expect(message).toContain('pod pots-db-1 could not be reset: no');
     expect([await db.files(), await db.restarts()]).toEqual([files, 0]);
   },
+  async 'begins no restart for a refusal during one'(start) {
+    const db = await start(RELOAD_FIRST);
+    await db.request('good', { threads: '8' });
+    await becomes(() => db.restarts(), 1);
+    db.refuse('666');
+    await db.request('bad', { threads: '9', clients: '666' });
+    await db.reaches('bad', 'FailedAndPause', /too hot/);
+    await db.replacePods();
+    await becomes(() => db.parameter(), { status: { phase: 'Finished' } });
+    expect([await db.overrides(), await db.restarts()]).toEqual([{ threads: '8' }, 1]);
+  },
   async 'fails a request that only repeats a refused one'(start) {
     const db = await start({ replicas: 1 });
     await db.apply('first', { clients: '200' });

@@ -2,7 +2,6 @@ import { sameJson } from '../../../shared/data/json.ts';
 import { CONFIG_MAP, type ConfigMap } from '../../../shared/kube/core-kinds.ts';
 import { ownerReference } from '../../../shared/kube/objects.ts';
 import {
-  type Change,
   changesBetween,
   type Files,
   valueDigest,
@@ -139,6 +138,10 @@ function dataUpdate(
   return reverted ? asRollback(plan, config, update, reverted) : update;
 }
 
+function without(digests: Record<string, string> | undefined, refs: ReadonlySet<string>): Record<string, string> {
+  return Object.fromEntries(Object.entries(digests ?? {}).filter(([ref]) => !refs.has(ref)));
+}
+
 /** Reverted settings are not a change to roll out, only one to take back from the pods that have it. */
 function asRollback(
   { rules }: ConfigPlan,
@@ -156,10 +159,9 @@ function asRollback(
   // An earlier request's value that the reversal brings back may itself still be on its way.
   const onItsWay = changesBetween(rules, rolledOut, data).filter(({ ref }) => refs.has(ref));
   const dropped = new Set([...refs, ...(isRequest ? [] : (refusal?.refs ?? []))]);
-  const without = (digests: Record<string, string> = {}) =>
-    Object.fromEntries(Object.entries(digests).filter(([ref]) => !dropped.has(ref)));
-  const isInRestart = (change: Change) =>
-    restart?.covers[change.ref] === valueDigest({ ...change, after: change.before });
+  const inRestart = reverted
+    .filter((change) => restart?.covers[change.ref] === valueDigest({ ...change, after: change.before }))
+    .map(({ ref }) => ref);
   // An earlier reversal may not have reached the pods yet.
   const rollback = {
     refs: [...new Set([...(earlier?.refs ?? []), ...refs])],
@@ -167,12 +169,12 @@ function asRollback(
     since: earlier?.since ?? since,
     partly: refusal?.partly ?? earlier?.partly,
     unsure: !refusal,
-    everywhere: !!earlier?.everywhere || taken.length > 0 || reverted.some(isInRestart),
+    everywhere: !!earlier?.everywhere || taken.length > 0 || inRestart.length > 0,
   };
   const state = {
     ...update.state,
-    pending: { ...without(config.state.pending), ...valueDigests(onItsWay) },
-    restart: restart && { ...restart, covers: without(restart.covers) },
+    pending: { ...without(config.state.pending, dropped), ...valueDigests(onItsWay) },
+    restart: restart && { ...restart, covers: without(restart.covers, new Set(inRestart)) },
     rollback,
     failure: isRequest ? undefined : message,
   };
