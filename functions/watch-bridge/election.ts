@@ -21,9 +21,14 @@ const leaseSpecSchema = z.looseObject({
   leaseTransitions: z.number().optional(),
 });
 
-/** As parts of the Lease's duration. A leader gives up well before anyone may replace it. */
+/** As parts of the Lease's duration. A leader gives up before anyone may replace it. */
 const PARTS = { poll: 1 / 12, renew: 1 / 6, request: 1 / 4, giveUp: 2 / 3 };
 const RELEASE_DEADLINE_MS = 2000;
+/**
+ * Time alone ends no term, nor does one failure: both come of a process that was too busy to listen. Its next term would
+ * wake every workload, among them the one that kept it busy.
+ */
+const FAILURES_TO_GIVE_UP = 2;
 
 /** Leader election by Lease. Expiry is measured on our own clock, from when we last saw the Lease change. */
 export class Election {
@@ -36,7 +41,8 @@ export class Election {
   /** The Lease as we last wrote it, while we know that nobody has since. */
   #held: KubeObject | undefined;
   #observed: { version: string | undefined; at: number } | undefined;
-  #giveUp: NodeJS.Timeout | undefined;
+  #renewedAt = 0;
+  #failures = 0;
   #leading = false;
   #failing = false;
 
@@ -78,10 +84,12 @@ export class Election {
       );
       this.#failing = false;
       this.#lead(this.#held !== undefined);
-      if (!this.#held) return;
-      this.#giveUp = setTimeout(() => this.#lead(false), begun + leaseMs * PARTS.giveUp - performance.now());
+      this.#renewedAt = begun;
+      this.#failures = 0;
     } catch (error) {
       this.#held = undefined;
+      const isOverdue = performance.now() - this.#renewedAt >= leaseMs * PARTS.giveUp;
+      if (++this.#failures >= FAILURES_TO_GIVE_UP && isOverdue) this.#lead(false);
       // A conflict is a race with another bridge, and the next attempt will show who won.
       if (!hasStatus(error, 409) && !this.#stopping.signal.aborted) this.#report(error);
     }
@@ -124,7 +132,6 @@ export class Election {
   }
 
   #lead(leading: boolean): void {
-    clearTimeout(this.#giveUp);
     if (leading === this.#leading) return;
     this.#leading = leading;
     const { log, lease, onChange } = this.#options;

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { LRUCache } from 'lru-cache';
 import pLimit, { type LimitFunction } from 'p-limit';
 import { messageOf } from '../data/errors.ts';
 import { log } from '../observe/log.ts';
@@ -23,6 +24,7 @@ const HOLD_SECONDS = 10;
 const RENEW_MILLISECONDS = 2000;
 /** How long a delete waits for others to share its call, and only while other messages are being handled. */
 const DELETE_LINGER_MILLISECONDS = 15;
+const REMEMBERED_SLOW_MESSAGES = 1000;
 const FIRST_PAUSE_MILLISECONDS = 100;
 const LONGEST_PAUSE_MILLISECONDS = 2000;
 
@@ -37,6 +39,8 @@ export class Poller {
   readonly #calls = new Map<string, Promise<void>>();
   /** When each message's hold was last set. */
   readonly #held = new Map<Delivery, number>();
+  /** Finished, but perhaps after their hold ran out. Work that keeps the process too busy to renew must not repeat. */
+  readonly #slow = new LRUCache<string, true>({ max: REMEMBERED_SLOW_MESSAGES });
   readonly #writes = new Set<Promise<void>>();
   readonly #renewal = setInterval(() => this.#renew(), RENEW_MILLISECONDS);
   #finished: Delivery[] = [];
@@ -112,13 +116,16 @@ export class Poller {
     if (this.#stopped) return;
     const { name, queue, handler, host } = this.#options;
     const deadline = Date.now() + FUNCTION_TIMEOUT_SECONDS * 1000;
+    const due = deliveries.filter(({ id }) => !this.#slow.has(id));
     try {
-      const { batchItemFailures } = await handler(
-        { Records: deliveries.map((delivery) => recordOf(delivery, queue)) },
-        { host, getRemainingTimeInMillis: () => deadline - Date.now() } as HandlerContext,
-      );
+      const { batchItemFailures } = await handler({ Records: due.map((delivery) => recordOf(delivery, queue)) }, {
+        host,
+        getRemainingTimeInMillis: () => deadline - Date.now(),
+      } as HandlerContext);
       const failed = new Set(batchItemFailures.map(({ itemIdentifier }) => itemIdentifier));
-      this.#finished.push(...deliveries.filter(({ id }) => !failed.has(id)));
+      const finished = deliveries.filter(({ id }) => !failed.has(id));
+      this.#finished.push(...finished);
+      for (const { id, sentAt } of finished) if (Date.now() - sentAt > RENEW_MILLISECONDS) this.#slow.set(id, true);
     } catch (error) {
       log.error({ function: name, messageId: deliveries[0]?.id, reason: messageOf(error) }, 'The handler failed');
     }

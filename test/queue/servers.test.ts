@@ -64,6 +64,20 @@ describe.each([
     context.expect(again).toMatchObject({ body: 'a1', group: 'a', receives: 2 });
   });
 
+  test.concurrent('a slow message that comes again after it was finished is only deleted', async (context) => {
+    const queue = await openQueue(context);
+    const remove = queue.remove.bind(queue);
+    queue.remove = (deliveries) => {
+      queue.remove = remove;
+      return queue.hide(deliveries, 0);
+    };
+    let calls = 0;
+    await send(queue, 'slow');
+    poll(context, queue, () => sleep(2100, DONE).finally(() => calls++));
+    await eventually(async () => calls > 0 && (await queue.depth()) === 0);
+    context.expect(calls).toBe(1);
+  });
+
   test.concurrent('every workload is handled, never twice at once and within the concurrency', async (context) => {
     const queue = await openQueue(context);
     const busy = new Set<string>();

@@ -257,6 +257,17 @@ describe('leader election', () => {
     expect(await inbox.rest()).toEqual([]);
   });
 
+  test('a leader that was too busy to renew keeps its term, and so wakes nobody again', async () => {
+    const { inbox, start, put, names } = await setUp();
+    await put('a');
+    await start({ leaderElection: true, timing: { leaseMs: 3000 } });
+    expect(await names()).toEqual(['a']);
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 3100);
+    await put('b');
+    expect(await names()).toEqual(['b']);
+    expect(await inbox.rest()).toEqual([]);
+  });
+
   test('a restart takes the Lease at once from a killed process, but not from a live or distant one', async () => {
     const { namespace, start } = await setUp();
     const leads = async () => {
