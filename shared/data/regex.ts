@@ -5,17 +5,27 @@ import { InputError } from './errors.ts';
 export const REGEX_LIMITS = {
   patternLength: 16_384,
   instructions: 50_000,
+  /** Each `\p{...}` is one instruction, but holds a table of hundreds of ranges. */
+  unicodeClasses: 200,
   /** RE2 needs at most one step for each pair of instruction and character. */
-  matchCost: 100_000_000,
+  matchCost: 20_000_000,
   /** Each search of a find-all may read the rest of the text, so matches times characters is bounded too. */
   scanCost: 400_000_000,
+  /** Few patterns do read it all, and nothing but the processor time that they take tells them from the rest. */
+  scanMilliseconds: 1000,
 } as const;
+
+const INSTRUCTIONS_PER_CLASS = 100;
 
 const compiled = new LRUCache<string, RE2JS>({
   max: 256,
   maxSize: 10 * REGEX_LIMITS.instructions,
-  sizeCalculation: (regex) => Math.max(1, regex.programSize()),
+  sizeCalculation: (regex, pattern) => 1 + regex.programSize() + INSTRUCTIONS_PER_CLASS * unicodeClassesIn(pattern),
 });
+
+function unicodeClassesIn(pattern: string): number {
+  return pattern.match(/\\p/gi)?.length ?? 0;
+}
 
 /** Compiles a pattern in Go's syntax. Searches of users' text go through the functions below, which bound their cost. */
 export function compileRegex(pattern: string): RE2JS {
@@ -23,6 +33,11 @@ export function compileRegex(pattern: string): RE2JS {
   if (cached) return cached;
   if (pattern.length > REGEX_LIMITS.patternLength) {
     throw new InputError(`regular expression is longer than the limit of ${REGEX_LIMITS.patternLength} characters`);
+  }
+  if (unicodeClassesIn(pattern) > REGEX_LIMITS.unicodeClasses) {
+    throw new InputError(
+      `regular expression has more than the limit of ${REGEX_LIMITS.unicodeClasses} Unicode classes`,
+    );
   }
   try {
     const regex = RE2JS.compile(pattern);
@@ -59,9 +74,11 @@ export interface RegexMatch {
 export function findMatches(pattern: string, text: string, limit = -1): RegexMatch[] {
   const matcher = regexFor(pattern, text).matcher(text);
   const matches: RegexMatch[] = [];
+  const began = process.cpuUsage();
   let from = 0;
   while (matches.length !== limit && from <= text.length && matcher.find(from)) {
-    if (matches.length * text.length > REGEX_LIMITS.scanCost) throw tooCostly(text);
+    const isSlow = matches.length > 0 && process.cpuUsage(began).user > REGEX_LIMITS.scanMilliseconds * 1000;
+    if (isSlow || matches.length * text.length > REGEX_LIMITS.scanCost) throw tooCostly(text);
     const start = matcher.start();
     const end = matcher.end();
     // Go ignores an empty match that touches the match before it.

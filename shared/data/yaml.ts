@@ -17,8 +17,14 @@ import {
 import { InputError } from './errors.ts';
 import { standardized } from './go-yaml.ts';
 
-/** The last two bound what aliases may add to a text. */
-export const YAML_LIMITS = { depth: 100, expandedNodes: 200_000, expandedCharacters: 16 * 1024 * 1024 } as const;
+export const YAML_LIMITS = {
+  depth: 100,
+  /** Lines, commas, brackets and dashes. The parser takes a hundred bytes and more for each. */
+  parts: 2_000_000,
+  /** These two bound what aliases may add to a text. */
+  expandedNodes: 200_000,
+  expandedCharacters: 16 * 1024 * 1024,
+} as const;
 
 /** go-yaml reads `0644` and `1_000` as YAML 1.1 does and `0o644` as 1.2 does, but `1:30` as text. */
 const goIntTag = defineScalarTag(intCoreTag.tagName, {
@@ -41,6 +47,7 @@ export interface YamlOptions {
 
 /** Every document in the text, empty ones as null. Errors name `source` and the line, and never quote the text. */
 export function parseYamlDocuments(text: string, source: string, options: YamlOptions = {}): unknown[] {
+  if (text.length > YAML_LIMITS.parts) checkParts(text, source);
   try {
     const documents = loadAsGo(text, {
       schema: options.schema ?? KUBERNETES_SCHEMA,
@@ -75,6 +82,15 @@ function loadAsGo(text: string, options: LoadOptions): unknown[] {
     if (!(error instanceof YAMLException && error.reason === 'deficient indentation')) throw error;
     // kubectl ends the last line before it parses, as js-yaml does.
     return loadAll(standardized(text.endsWith('\n') ? text : `${text}\n`), options);
+  }
+}
+
+function checkParts(text: string, source: string): void {
+  const marks = /[\n\r,[{]\n?|[-?]\s/g;
+  for (let parts = 1; marks.test(text); parts++) {
+    if (parts > YAML_LIMITS.parts) {
+      throw new InputError(`${source}: more than the limit of ${YAML_LIMITS.parts} lines and items; split it`);
+    }
   }
 }
 
