@@ -1,4 +1,6 @@
-import { isRecord } from '../shared/data/json.ts';
+import { hash } from 'node:crypto';
+import { PUBLISH_VERSION } from '../functions/addon/names.ts';
+import { isRecord, sortedJson } from '../shared/data/json.ts';
 import { printYaml } from '../shared/data/yaml.ts';
 import type { KubeObject } from '../shared/kube/objects.ts';
 
@@ -30,7 +32,7 @@ export function reportProblems(problems: readonly string[]): void {
 
 /** Objects as a YAML stream, or as one JSON `List`. */
 export function printObjects(objects: readonly KubeObject[], format: string): void {
-  const items = objects.map(withoutTimes);
+  const items = objects.map(withoutTimes).map(withStablePublishVersion);
   if (format === 'json') printJson({ apiVersion: 'v1', kind: 'List', items });
   else if (items.length > 0) print(items.map((object) => printYaml(object)).join('---\n'));
 }
@@ -42,6 +44,16 @@ function withoutTimes(object: KubeObject): KubeObject {
   if (Array.isArray(status.conditions))
     status.conditions = status.conditions.map((condition) => ({ ...condition, lastTransitionTime: undefined }));
   return { ...object, status };
+}
+
+/** A digest takes the place of the time, so that an Application's workflow still runs again when it has changed. */
+function withStablePublishVersion(object: KubeObject): KubeObject {
+  const { [PUBLISH_VERSION]: version, ...others } = object.metadata.annotations ?? {};
+  if (!version || !/^addon-\d{17}$/.test(version)) return object;
+  const digest = hash('sha256', sortedJson([object.spec, object.metadata.labels, others]));
+  const digits = BigInt(`0x${digest}`).toString().slice(-17);
+  const annotations = { ...others, [PUBLISH_VERSION]: `addon-${digits}` };
+  return { ...object, metadata: { ...object.metadata, annotations } };
 }
 
 /** Columns padded as kubectl pads them. */

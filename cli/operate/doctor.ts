@@ -13,7 +13,7 @@ import {
   PARAMETERS_DEFINITION,
   RENDERER,
 } from '../../shared/kubeblocks/parameter-kinds.ts';
-import { commaList, namespaceSettings } from '../../shared/pipeline/settings.ts';
+import { commaList, namespaceSettings, ownNamespace } from '../../shared/pipeline/settings.ts';
 import { withDeadline } from '../../shared/queue/deadline.ts';
 import { EXIT, formatTable, print, printJson } from '../output.ts';
 import { oneOf } from '../pipeline/queue-flags.ts';
@@ -79,7 +79,7 @@ async function clusterChecks(client: HttpClient, parts: string[], served: string
   };
   const settings = namespaceSettings(process.env);
   const namespaces = [
-    ...[settings.SLUICE_NAMESPACE, ...settings.SLUICE_SHARED_NAMESPACES, ...served],
+    ...[ownNamespace(process.env), ...settings.SLUICE_SHARED_NAMESPACES, ...served],
     ...(hasKubeBlocks ? [settings.SLUICE_KUBEBLOCKS_NAMESPACE] : []),
     ...(hasKubeVela ? [settings.SLUICE_VELA_NAMESPACE] : []),
   ];

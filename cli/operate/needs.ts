@@ -21,7 +21,6 @@ export const NEEDS: Record<string, Partial<Record<Scope, Record<string, string>>
       'workloads.kubeblocks.io:instancesets': 'list watch',
       'core.oam.dev:applications componentdefinitions traitdefinitions policydefinitions workflowstepdefinitions':
         'list watch',
-      'coordination.k8s.io:leases': 'list watch',
     },
     own: {
       'coordination.k8s.io:leases': 'get list watch create update',
@@ -69,6 +68,7 @@ export const NEEDS: Record<string, Partial<Record<Scope, Record<string, string>>
     served: {
       ':configmaps': 'create patch delete',
       'parameters.kubeblocks.io:componentparameters': 'get',
+      'workloads.kubeblocks.io:instancesets': 'get',
     },
     reported: {
       ':events': 'get create',

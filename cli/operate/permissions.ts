@@ -2,7 +2,7 @@ import pLimit from 'p-limit';
 import * as z from 'zod';
 import type { HttpClient } from '../../shared/kube/http-client.ts';
 import { conforming } from '../../shared/kube/objects.ts';
-import { namespaceSettings } from '../../shared/pipeline/settings.ts';
+import { namespaceSettings, ownNamespace } from '../../shared/pipeline/settings.ts';
 import { NEEDS, type Scope } from './needs.ts';
 
 const CONCURRENT_REVIEWS = 16;
@@ -27,7 +27,7 @@ function namespacesByScope(served: readonly string[]): Record<Scope, (string | u
     served: unlessAll(...served),
     reported: unlessAll(...served, kubeBlocks, 'default'),
     vela: unlessAll(vela),
-    own: [settings.SLUICE_NAMESPACE],
+    own: [ownNamespace(process.env)],
   };
 }
 

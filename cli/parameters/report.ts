@@ -66,8 +66,9 @@ export async function reportComponents(
         config,
         old: old?.configs.find(({ name }) => name === config.name),
       }));
-      const files = pairs.flatMap((pair) => writtenFiles(pair, after.secrets));
-      const rollout = await rolloutOf(after, plan, written.get(keyOf(id)) ?? []);
+      const changes = written.get(keyOf(id)) ?? [];
+      const files = pairs.flatMap((pair) => writtenFiles(pair, changes, after.secrets));
+      const rollout = await rolloutOf(after, plan, changes);
       const standing = pairs.map(({ config, old }) => ({ config, old: onlyNews ? old : undefined }));
       return { ...id, files, ...rollout, ...differences(standing, after.secrets) };
     }),
@@ -99,8 +100,13 @@ function fileDiffs({ config, old }: Pair, before: Files, after: Files, secrets: 
   });
 }
 
-function writtenFiles(pair: Pair, secrets: OutputMask): FileDiff[] {
-  return pair.config.live ? fileDiffs(pair, pair.old?.live?.data ?? {}, pair.config.live.data, secrets) : [];
+function writtenFiles(pair: Pair, changes: readonly ObjectChange[], secrets: OutputMask): FileDiff[] {
+  const { live } = pair.config;
+  const change =
+    live &&
+    changes.find(({ after }) => after?.kind === CONFIG_MAP.kind && after.metadata.name === live.object.metadata.name);
+  if (!live || !change) return [];
+  return fileDiffs(pair, (change.before && checked(CONFIG_MAP, change.before).data) ?? {}, live.data, secrets);
 }
 
 function actionOf(policies: readonly (string | undefined)[]): Action {

@@ -407,11 +407,13 @@ test('doctor finds KubeBlocks wherever it is, and observe lists a takeover witho
     parameterRequest('old', 'good', { max_connections: '300' }),
     parameterRequest('old', 'wrong', { max_connections: '3' }),
   ]);
+  await cluster.patchStatus(engineNamed('old').at(-1), { phase: null });
   const [writes, calls] = [cluster.writes().length, sidecars.calls.length];
   const { code, stdout, stderr } = await sluice('run --observe -n old');
   expect([code, stderr]).toEqual([1, expect.stringMatching(/refused: Parameter old\/wrong.*touched: 1.*group is on/s)]);
   expect(stdout).toMatch(
     /Unfinished request: good.*\+max_connections = 300.*reload of orders-db-0.*\+worker_threads = 6.*never applied: .*data_dir/s,
   );
+  expect(stdout).not.toContain('/dev/null');
   expect([cluster.writes().length, sidecars.calls.length]).toEqual([writes, calls]);
 });

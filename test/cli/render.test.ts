@@ -30,6 +30,15 @@ describe('the contract', () => {
     expect(items.map(({ metadata }: any) => metadata.name)).not.toContain('tidedb-config');
   });
 
+  test('prints an addon the same at every run, with a publishVersion that follows its content', async () => {
+    const run = (replicas: number) =>
+      sluiceCommand(['render', '--addon', 'examples/addon/greeter', '--set', `replicas=${replicas}`]);
+    const [first, second, other] = await Promise.all([run(2), run(2), run(3)]);
+    const versionIn = ({ stdout }: typeof first) => /publishVersion: (addon-\d+)/.exec(stdout)![1];
+    expect(first).toEqual({ ...second, code: 0 });
+    expect(versionIn(other)).not.toBe(versionIn(first));
+  });
+
   test('exits 1 for a refusal, and still prints the objects', async () => {
     const { code, stdout, stderr } = await render(
       yamlOf(...inputs, parameterRequest('shop', 'bad', { max_connections: '1' })),
