@@ -1,6 +1,6 @@
 import type { ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, writeFileSync } from 'node:fs';
+import { mkdtempSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { buildCommand } from '../bundles.ts';
@@ -42,11 +42,7 @@ let built: Promise<string> | undefined;
 
 /** The command, built once per process into a private folder, so that it is never stale or half written. */
 export function builtCommand(): Promise<string> {
-  if (!built) {
-    const folder = scratchFolder();
-    writeFileSync(join(folder, 'package.json'), '{"type": "module"}');
-    built = buildCommand(folder);
-  }
+  built ??= buildCommand(scratchFolder());
   return built;
 }
 

@@ -3,6 +3,7 @@ import { type RequestOptions, Agent as SecureAgent } from 'node:https';
 import { checkServerIdentity, createSecureContext, type PeerCertificate } from 'node:tls';
 import { urlToHttpOptions } from 'node:url';
 import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
+import { newClusters, newUsers } from '@kubernetes/client-node/dist/config_types.js';
 import { InputError } from '../data/errors.ts';
 
 import { type KubeconfigChoice, type Selection, selectContext } from './kubeconfig-files.ts';
@@ -42,14 +43,12 @@ function loaded({ cluster, user }: Selection, proxy: unknown): KubeConfig {
   // It also refuses plain HTTP, as served by `kubectl proxy`, unless told that there is nothing to verify.
   const plain = cluster.server.startsWith('http:') && { 'insecure-skip-tls-verify': true };
   const config = new KubeConfig();
-  config.loadFromString(
-    JSON.stringify({
-      'current-context': name,
-      contexts: [{ name, context: { cluster: name, user: name } }],
-      clusters: [{ name, cluster: { ...cluster, ...plain, 'proxy-url': proxy } }],
-      users: [{ name, user: { ...user, ...tokenFile, exec: user.exec && withExecInfo(user.exec) } }],
-    }),
-  );
+  config.loadFromOptions({
+    currentContext: name,
+    contexts: [{ name, cluster: name, user: name }],
+    clusters: newClusters([{ name, cluster: { ...cluster, ...plain, 'proxy-url': proxy } }]),
+    users: newUsers([{ name, user: { ...user, ...tokenFile, exec: user.exec && withExecInfo(user.exec) } }]),
+  });
   return config;
 }
 

@@ -17,11 +17,14 @@ function parseDuration(text: string): bigint {
   const invalid = () => refuse(`${showAtom(text)} is not a duration such as "1h30m"`);
   const body = text.replace(/^[+-]/, '');
   let total = 0n;
-  const rest = body.replace(/([\d.]+)(ns|us|µs|μs|ms|s|m|h)/gy, (_, amount: string, unit: keyof typeof UNITS) => {
-    const { coefficient, exponent } = Decimal.parse(amount) ?? invalid();
-    total += new Decimal(coefficient * UNITS[unit], exponent).toInteger('down');
-    return '';
-  });
+  const rest = body.replace(
+    /([\d.]+)(ns|us|\u00b5s|\u03bcs|ms|s|m|h)/gy,
+    (_, amount: string, unit: keyof typeof UNITS) => {
+      const { coefficient, exponent } = Decimal.parse(amount) ?? invalid();
+      total += new Decimal(coefficient * UNITS[unit], exponent).toInteger('down');
+      return '';
+    },
+  );
   if (body !== '0' && (rest !== '' || body === '')) invalid();
   if (text[0] === '-') total = -total;
   return BigInt.asIntN(64, total) === total ? total : invalid();

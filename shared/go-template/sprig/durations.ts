@@ -19,7 +19,7 @@ const UNITS: Record<string, bigint> = {
   h: HOUR,
 };
 const ROUGH_UNITS = Object.entries({ y: 365n * DAY, mo: 30n * DAY, d: DAY, h: HOUR, m: MINUTE, s: SECOND });
-const TERM = /(?=\.?\d)(\d{0,30})(?:\.(\d{0,30})\d*)?([nuµμm]?s|m|h)/gy;
+const TERM = /(?=\.?\d)(\d{0,30})(?:\.(\d{0,30})\d*)?([nu\u00b5\u03bcm]?s|m|h)/gy;
 
 /** Go's `time.ParseDuration`, such as `-1h30m`. */
 export function parseDuration(text: string): bigint | undefined {
