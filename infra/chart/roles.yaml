@@ -43,9 +43,6 @@ watch-bridge:
     - apiGroups: [core.oam.dev]
       resources: [applications, componentdefinitions, traitdefinitions, policydefinitions, workflowstepdefinitions]
       verbs: [list, watch]
-    - apiGroups: [coordination.k8s.io]
-      resources: [leases]
-      verbs: [list, watch]
   own:
     - apiGroups: [coordination.k8s.io]
       resources: [leases]
@@ -136,6 +133,9 @@ sidecar:
       verbs: [create, patch, delete]
     - apiGroups: [parameters.kubeblocks.io]
       resources: [componentparameters]
+      verbs: [get]
+    - apiGroups: [workloads.kubeblocks.io]
+      resources: [instancesets]
       verbs: [get]
   reported:
     - *record-events
