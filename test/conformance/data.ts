@@ -10,6 +10,8 @@ export interface RecordedRequest {
   file: string;
   set: Record<string, string>;
   allowed: boolean;
+  /** Why `allowed` is not as recorded. */
+  correction?: string;
   kubeblocks: {
     phase?: string;
     changed?: string[];
@@ -84,9 +86,31 @@ function readCase(engine: Engine, folder: string, caseName: string): Case {
     sidecar: existsSync(sidecar) ? readManifests(sidecar) : undefined,
     requests: lines.map((line, at) => {
       const request = JSON.parse(line);
-      return { ...request, name: `${name}/request-${at + 1} ${JSON.stringify(request.set)} (${request.kind})` };
+      const correction = request.allowed ? brokenBound(engine, request) : undefined;
+      const title = `${name}/request-${at + 1} ${JSON.stringify(request.set)} (${request.kind})`;
+      return { ...request, name: title, ...(correction && { allowed: false, correction }) };
     }),
   };
+}
+
+/**
+ * `allowed` is defined as the verdict of the engine's schema. Where the recorded schema says otherwise of a number, the
+ * two recordings cannot both be met, and the schema decides.
+ */
+function brokenBound({ definitions, schemas }: Engine, { file, set }: RecordedRequest): string | undefined {
+  const names = ofKind(definitions, 'ParametersDefinition').flatMap(({ metadata, spec }) =>
+    spec.fileName === file ? metadata.name : [],
+  );
+  for (const [key, value] of Object.entries(set)) {
+    const fields = names.map((name) => (schemas[name] as any)?.properties.spec.properties?.[key] ?? {});
+    if (
+      fields.length > 0 &&
+      fields.every(({ minimum, maximum }) => Number(value) < minimum || Number(value) > maximum)
+    ) {
+      return `recorded as allowed, but the recorded schema allows ${fields[0].minimum} to ${fields[0].maximum}`;
+    }
+  }
+  return undefined;
 }
 
 export function readEdits(root: string): EditRow[] {

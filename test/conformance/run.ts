@@ -47,6 +47,9 @@ async function stage(title: string, run: (report: Report) => Promise<void>): Pro
 }
 
 const suite = selectSuite(join(root, 'kubeblocks'), selected);
+for (const { name, correction } of suite.cases.flatMap(({ recorded }) => recorded.requests)) {
+  if (correction) console.log(`NOTE ${name} must be refused: ${correction}`);
+}
 if (suite.engines.length + suite.edits.length > 0) {
   if (offline) await stage('offline', async (tell) => (await import('./offline.ts')).runOffline(suite, tell));
   if (live) await stage('live', async (tell) => (await import('./live.ts')).runLive(suite, tell, log));
