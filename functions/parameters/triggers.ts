@@ -24,6 +24,7 @@ import {
 } from '../../shared/kubeblocks/parameter-kinds.ts';
 import { recordedInputs } from '../../shared/kubeblocks/recorded-inputs.ts';
 import { RECONCILE_REQUESTED_AT, SUSPEND } from '../../shared/pipeline/controls.ts';
+import { ownNamespace } from '../../shared/pipeline/settings.ts';
 import { type Facts, type Trigger, trigger } from '../../shared/pipeline/trigger.ts';
 import { workloadKey } from '../../shared/pipeline/workload.ts';
 import { hasConfigManager } from './cluster-annotations.ts';
@@ -140,6 +141,7 @@ const workloadTriggers: Trigger[] = [
   trigger({
     kind: LEASE,
     labels: SLOT_LABELS,
+    onlyIn: ownNamespace,
     facts(lease) {
       const holders = holdersOf(lease);
       return {

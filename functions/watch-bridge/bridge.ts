@@ -1,8 +1,7 @@
 import { hash } from 'node:crypto';
 import { LEASE } from '../../shared/kube/core-kinds.ts';
 import { type ObjectRef, resourceOf } from '../../shared/kube/objects.ts';
-import { podNamespace } from '../../shared/kube/service-account.ts';
-import { type Environment, namespaceSettings } from '../../shared/pipeline/settings.ts';
+import { type Environment, namespaceSettings, ownNamespace } from '../../shared/pipeline/settings.ts';
 import { parseWorkload } from '../../shared/pipeline/workload.ts';
 import { Election } from './election.ts';
 import { Feed, isCurrent } from './feed.ts';
@@ -22,7 +21,7 @@ export function startBridge(options: BridgeOptions): Bridge {
   const lease = leaseOf(options, environment);
   const named = feedsOf(options, served);
   const feeds = [...named.values()];
-  const watches = new Watches(feeds, { client, log, onWatchRestart, silenceMs, namespaces });
+  const watches = new Watches(feeds, { client, log, onWatchRestart, silenceMs, namespaces, environment });
   const stopping = new AbortController();
 
   let leader = false;
@@ -75,8 +74,7 @@ function watchedNamespaces(served: Set<string>, environment: Environment): strin
 function leaseOf({ queues, namespaces = [] }: BridgeOptions, environment: Environment): ObjectRef {
   const job = JSON.stringify([Object.keys(queues).sort(), [...new Set(namespaces)].sort()]);
   return {
-    namespace:
-      environment.SLUICE_NAMESPACE || podNamespace(environment) || namespaceSettings(environment).SLUICE_NAMESPACE,
+    namespace: ownNamespace(environment),
     name: `sluice-bridge-${hash('sha256', job).slice(0, 10)}`,
   };
 }

@@ -1,6 +1,7 @@
 import { SECRET } from '../../shared/kube/core-kinds.ts';
 import { type Kind, objectId, objectSchema, resourceOf } from '../../shared/kube/objects.ts';
 import { labelSelector } from '../../shared/kube/paths.ts';
+import type { Environment } from '../../shared/pipeline/settings.ts';
 import type { Trigger } from '../../shared/pipeline/trigger.ts';
 import { Reflector, type ReflectorOptions, type Scope } from './reflector.ts';
 import type { Change } from './router.ts';
@@ -17,6 +18,7 @@ export interface Subscriber {
 export interface WatchesOptions extends Omit<ReflectorOptions, 'onChange' | 'onState' | 'missingDelayMs'> {
   /** Every namespace when absent. */
   namespaces: readonly string[] | undefined;
+  environment: Environment;
 }
 
 interface SharedWatch {
@@ -46,8 +48,9 @@ export class Watches {
 
   constructor(subscribers: readonly Subscriber[], options: WatchesOptions) {
     this.#options = options;
-    this.reflectors = sharedWatches(subscribers).flatMap((watch) => {
-      const namespaces = (watch.scope.kind.namespaced && options.namespaces) || [undefined];
+    this.reflectors = sharedWatches(subscribers, options.environment).flatMap((watch) => {
+      const { kind, namespace: only } = watch.scope;
+      const namespaces = (kind.namespaced && !only && options.namespaces) || [only];
       return namespaces.map((namespace) => this.#reflectorFor(watch, namespace));
     });
     this.#running.push(...this.reflectors.map((reflector) => reflector.run()));
@@ -109,14 +112,15 @@ export class Watches {
   }
 }
 
-function sharedWatches(subscribers: readonly Subscriber[]): SharedWatch[] {
+function sharedWatches(subscribers: readonly Subscriber[], environment: Environment): SharedWatch[] {
   const watches = new Map<string, SharedWatch>();
   for (const subscriber of subscribers) {
     for (const trigger of subscriber.triggers) {
       const { kind, labels } = trigger;
-      const key = `${kind.apiVersion} ${kind.plural} ${labelSelector(labels)}`;
+      const namespace = trigger.onlyIn?.(environment);
+      const key = `${kind.apiVersion} ${kind.plural} ${namespace} ${labelSelector(labels)}`;
       const watch: SharedWatch = watches.get(key) ?? {
-        scope: { kind, labels, metadataOnly: true },
+        scope: { kind, labels, namespace, metadataOnly: true },
         triggers: new Map(),
       };
       watch.scope.metadataOnly &&= !!trigger.metadataOnly || isSecret(kind);

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { InputError } from '../data/errors.ts';
+import { podNamespace } from '../kube/service-account.ts';
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 
@@ -24,10 +25,13 @@ export function defineSettings<Shape extends z.ZodRawShape>(shape: Shape) {
 export const commaList = z.string().transform((text) => text.split(',').flatMap((item) => item.trim() || []));
 
 export const namespaceSettings = defineSettings({
-  /** Where Sluice keeps its own Leases. */
-  SLUICE_NAMESPACE: z.string().default('default'),
   SLUICE_KUBEBLOCKS_NAMESPACE: z.string().default('kb-system'),
   SLUICE_VELA_NAMESPACE: z.string().default('vela-system'),
   /** Namespaces besides KubeBlocks' own whose templates and ServiceDescriptors every tenant may use. */
   SLUICE_SHARED_NAMESPACES: commaList.default([]),
 });
+
+/** Where Sluice keeps its own Leases. */
+export function ownNamespace(environment: Environment): string {
+  return environment.SLUICE_NAMESPACE || podNamespace(environment) || 'default';
+}

@@ -1,5 +1,6 @@
 import type { ListOptions } from '../kube/client.ts';
 import type { Kind, KubeObject } from '../kube/objects.ts';
+import type { Environment } from './settings.ts';
 
 /**
  * All that the bridge remembers of an object, for one function. It must be small and hold nothing secret.
@@ -16,6 +17,8 @@ export interface Facts<State = unknown> {
   state?: State;
   /** A time, in epoch milliseconds, at which to wake the object's own workloads once. */
   wakeAt?: number | undefined;
+  /** Wakes them again and again, about this many milliseconds apart. For what no watch can see. */
+  wakeEvery?: number | undefined;
   /**
    * Somebody is waiting for this object. A change to it, urgent before or after, is sent ahead of any backlog, and so
    * is every other change to its own `workloads` while it stays urgent.
@@ -27,6 +30,8 @@ export interface Trigger {
   kind: Kind;
   /** Narrows the watch. */
   labels?: ListOptions['labels'];
+  /** The one namespace to watch, whichever the bridge serves. */
+  onlyIn?: (environment: Environment) => string;
   /** The bridge asks for no more than metadata. Secrets are always watched so. */
   metadataOnly?: boolean;
   /** Objects arrive unchecked by their schema; if this throws, the object counts as having no facts. */
@@ -40,7 +45,7 @@ export interface Trigger {
 }
 
 export function trigger<T extends KubeObject, State>(
-  definition: Pick<Trigger, 'labels' | 'metadataOnly'> & {
+  definition: Pick<Trigger, 'labels' | 'onlyIn' | 'metadataOnly'> & {
     kind: Kind<T>;
     facts(object: T): Facts<State> | undefined;
     wakes?(before: Facts<State> | undefined, after: Facts<State> | undefined): boolean;

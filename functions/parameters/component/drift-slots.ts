@@ -3,7 +3,7 @@ import { LEASE } from '../../../shared/kube/core-kinds.ts';
 import { type KubeObject, type ObjectRef, objectId } from '../../../shared/kube/objects.ts';
 import type { ComponentId } from '../../../shared/kubeblocks/names.ts';
 import type { FunctionContext } from '../../../shared/pipeline/function.ts';
-import { defineSettings, namespaceSettings } from '../../../shared/pipeline/settings.ts';
+import { defineSettings, ownNamespace } from '../../../shared/pipeline/settings.ts';
 import type { ComponentPlan } from './plan.ts';
 
 export const SLOT_LABELS = { 'sluice.dev/role': 'drift-slots' } as const;
@@ -32,7 +32,7 @@ export class DriftSlots {
 
   constructor(context: FunctionContext) {
     this.#context = context;
-    this.#ref = { namespace: namespaceSettings(context.environment).SLUICE_NAMESPACE, name: LEASE_NAME };
+    this.#ref = { namespace: ownNamespace(context.environment), name: LEASE_NAME };
   }
 
   /** Says why, if there is no slot to be had. A freed one then wakes the component. */
