@@ -5,7 +5,17 @@ import { CONFIG_MAP, SECRET, SERVICE } from '../../shared/kube/core-kinds.ts';
 import { CLUSTER, COMPONENT, INSTANCE_SET } from '../../shared/kubeblocks/apps-kinds.ts';
 import { ANNOTATION, CONFIG_FINALIZER, kubeBlocksHash, LABEL } from '../../shared/kubeblocks/names.ts';
 import { COMPONENT_PARAMETER, PARAMETER } from '../../shared/kubeblocks/parameter-kinds.ts';
-import { cluster, component, configMap, engine, MAIN_TEMPLATE, memory, object, request } from './engine.ts';
+import {
+  cluster,
+  component,
+  configMap,
+  engine,
+  MAIN_TEMPLATE,
+  memory,
+  object,
+  request,
+  templateRequest,
+} from './engine.ts';
 import { running, World, worldWith } from './world.ts';
 
 const annotate = (world: World, annotations: object) => world.patch(CLUSTER, 'orders', { metadata: { annotations } });
@@ -201,6 +211,23 @@ test('a settled Cluster gets no write, whatever has happened to it', async () =>
   world.beforeWrite = (write) => writes.push(write);
   await world.settle();
   expect(writes).toEqual([]);
+});
+
+test('a payload that has lost its null to a patch is the same payload', async () => {
+  const world = await running();
+  expect((await world.item()).payload.componentResource).toEqual({ limits: { memory: '1Gi' }, requests: null });
+  const written: string[] = [];
+  world.beforeWrite = ({ body }) => written.push(...Object.keys(body));
+  await world.editItem((item) => delete item.payload.componentResource.requests);
+  expect(written).toEqual(['status', 'metadata']);
+});
+
+test('a refused request leaves nothing for a later pass to tidy', async () => {
+  const world = (await running()).add(templateRequest('a', 'absent'));
+  await world.pass();
+  const { writes } = world.client;
+  await world.pass();
+  expect([world.client.writes, (await world.status('a')).phase]).toEqual([writes, 'MergeFailed']);
 });
 
 describe('random values', () => {

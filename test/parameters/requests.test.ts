@@ -1,8 +1,20 @@
 import { describe, expect, test } from 'vitest';
+import { parse } from 'yaml';
 import { CONFIG_MAP } from '../../shared/kube/core-kinds.ts';
 import { LABEL } from '../../shared/kubeblocks/names.ts';
 import { OPS_REQUEST, PARAMETER, PARAMETERS_DEFINITION, RENDERER } from '../../shared/kubeblocks/parameter-kinds.ts';
-import { cluster, component, initRequest, object, request, requestOf, shard, sharded } from './engine.ts';
+import {
+  cluster,
+  component,
+  configMap,
+  initRequest,
+  object,
+  renderer,
+  request,
+  requestOf,
+  shard,
+  sharded,
+} from './engine.ts';
 import { edited, running, worldWith } from './world.ts';
 
 const refusal = (text: string | RegExp) => ({
@@ -110,6 +122,17 @@ describe('classification', () => {
     expect(await world.ini()).toMatch(/\nconstructor = 1\n__proto__ = 2\n/);
     expect(Object.keys(await world.overrides())).toEqual(['constructor', '__proto__']);
   });
+});
+
+test('a one-word key replaces every line of a repeated Redis directive, and removing it brings them back', async () => {
+  const conf = 'port 6379\nsave 900 1\nsave 60 100\n';
+  const configs = [{ name: 'kv.conf', fileFormatConfig: { format: 'redis' } }];
+  const template = configMap('lark-main', { 'kv.conf': conf }, 'kb-system');
+  const world = await worldWith([template, renderer('lark', { parametersDefs: [], configs }), cluster(), component()]);
+  await world.submit(request('a', { save: '5 5' }));
+  expect(await world.files()).toEqual({ 'kv.conf': 'port 6379\nsave 5 5\n' });
+  await world.submit(unset('b', 'save'));
+  expect(await world.files()).toEqual({ 'kv.conf': conf });
 });
 
 describe('a refused request changes nothing', () => {
@@ -238,6 +261,22 @@ describe('removing an override', () => {
     expect(await world.overrides()).toEqual({ motd: 'stays' });
   });
 
+  test.each([
+    ['@agent.tags', '["x", "y"]'],
+    ['@agent', '{"interval": 5, "tags": ["a"], "verbose": true}'],
+  ])('of %s brings back all that its JSON had set', async (key, json) => {
+    const world = await running();
+    await world.patch(RENDERER, 'lark', {
+      spec: { parametersDefs: [], configs: renderer().spec.configs.toReversed() },
+    });
+    const settings = async () => parse((await world.files('db', 'agent'))['agent.yaml']);
+    const before = await settings();
+    await world.submit(request('a', { [key]: json }));
+    expect(await settings()).not.toEqual(before);
+    expect((await world.submit(unset('b', key.slice(1)))).phase).toBe('Finished');
+    expect(await settings()).toEqual(before);
+  });
+
   test('brings back the value of the template as it was rendered, not as it was edited since', async () => {
     const world = await running();
     await world.submit(request('a', { motd: 'mine' }));
@@ -337,7 +376,7 @@ describe('shards', () => {
     const world = await worldWith([sharded(2), shard('a'), shard('b')]);
     await world.editFile('[client]', '[client', 'lark.ini', 'ring-b');
     const status = await world.submit(request('tune', { motd: 'x' }, toRing));
-    expect(status.message).toMatch(/ring-b: lark\.ini.*14/);
+    expect(status.message).toMatch(/ring-b: lark\.ini: line 13/);
     expect(await world.overrides('ring-a')).toBeUndefined();
   });
 
@@ -420,6 +459,7 @@ describe('a direct edit of the ComponentParameter', () => {
 
   test('cannot choose the base template or the payload', async () => {
     const world = await running();
+    await world.change({ resources: { requests: { memory: '1Gi' } } });
     const item = await world.item();
     await world.editItem((edit) =>
       Object.assign(edit, { payload: { replicas: 9 }, configSpec: { name: 'main', template: 'x' } }),

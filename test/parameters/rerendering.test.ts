@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { CONFIG_MAP } from '../../shared/kube/core-kinds.ts';
-import { CLUSTER, COMPONENT } from '../../shared/kubeblocks/apps-kinds.ts';
+import { CLUSTER, COMPONENT, COMPONENT_DEFINITION } from '../../shared/kubeblocks/apps-kinds.ts';
 import { ANNOTATION } from '../../shared/kubeblocks/names.ts';
 import { RENDERER } from '../../shared/kubeblocks/parameter-kinds.ts';
 import {
@@ -9,6 +9,7 @@ import {
   configMap,
   disk,
   INI,
+  MAIN_TEMPLATE,
   memory,
   renderer,
   request,
@@ -121,6 +122,23 @@ describe('a trigger', () => {
     await world.change(memory('2Gi'));
     expect(await world.ini()).toBe(edited(ini, { ...RESIZED, hello: 'x' }));
   });
+});
+
+test('another template in the ComponentDefinition is drift; a template that becomes managed is appended', async () => {
+  const world = await running();
+  const ini = await world.ini();
+  const [main, agent] = (await world.get(COMPONENT_DEFINITION, 'lark')).spec.configs;
+  world.add(
+    configMap('lark-next', { ...MAIN_TEMPLATE.data, 'lark.ini': edited(INI, { hello: 'next' }) }, 'kb-system'),
+    configMap('lark-log', { 'log.txt': 'quiet\n' }, 'kb-system'),
+  );
+  const configs = [{ ...agent, name: 'log', template: 'lark-log' }, agent, { ...main, template: 'lark-next' }];
+  await world.patch(COMPONENT_DEFINITION, 'lark', { spec: { configs } });
+  await world.patch(RENDERER, 'lark', { spec: { configs: [...renderer().spec.configs, { name: 'log.txt' }] } });
+  const items = (await world.parameter()).spec.configItemDetails;
+  expect(items.map(({ configSpec }: any) => configSpec.template)).toEqual(['lark-next', 'lark-agent', 'lark-log']);
+  expect([await world.ini(), await world.files('db', 'log')]).toEqual([ini, { 'log.txt': 'quiet\n' }]);
+  expect((await world.condition('Drifted')).message).toBe('a fresh render would change motd in lark.ini');
 });
 
 test('disk growth moves only reloadable settings, and is in no payload', async () => {

@@ -94,7 +94,9 @@ export async function measureDrift({ configs }: ComponentPlan): Promise<void> {
     const drift = await driftOf(config, draft).catch(lastingOutcomeOf);
     config.drift = drift;
     if (drift.kind !== 'compared' || !live?.isSettled) continue;
-    const handEdits = draft.handEdits.filter((ref) => drift.handEdits.some((change) => ref.startsWith(change.ref)));
+    const handEdits = draft.handEdits.filter((ref) =>
+      drift.handEdits.some((change) => (change.key === undefined ? ref.startsWith(change.ref) : ref === change.ref)),
+    );
     config.draft = { ...draft, handEdits };
   }
 }

@@ -8,11 +8,11 @@ import { allSettled } from '../../../shared/kubeblocks/component/scope.ts';
 import { RenderedConfig } from '../../../shared/kubeblocks/config/rendered-config.ts';
 import { componentLabels, fullName, LABEL, renderedName } from '../../../shared/kubeblocks/names.ts';
 import { COMPONENT_PARAMETER, type ComponentParameter } from '../../../shared/kubeblocks/parameter-kinds.ts';
-import { INPUTS } from '../../../shared/kubeblocks/recorded-inputs.ts';
+import { INPUTS, recordedInputs } from '../../../shared/kubeblocks/recorded-inputs.ts';
 import { lastingOutcomeOf } from '../../../shared/pipeline/outcome.ts';
 import { changesData, configMapFor } from '../config/config-map.ts';
 import type { ConfigPlan, Problem } from '../config/draft.ts';
-import { sameItem } from '../config/item.ts';
+import { patched, sameItem } from '../config/item.ts';
 import { withFinalizer } from '../finalizer.ts';
 import { LEDGER, type LedgerEntry, ledgerText, readLedger } from '../requests/ledger.ts';
 import { type ComponentPlan, CUSTOM_TEMPLATE_SEEN } from './plan.ts';
@@ -59,16 +59,20 @@ function componentParameterFor(plan: ComponentPlan): ComponentParameter {
   const stored = parameter?.spec.configItemDetails ?? [];
   // An item that means the same keeps its stored form, so that a takeover moves no generation.
   const items = configs.map(({ item }) => stored.find((candidate) => sameItem(candidate, item)) ?? item);
-  const spec = { clusterName: id.cluster, componentName: id.component, ...parameter?.spec, configItemDetails: items };
-  const isNewSpec = !sameJson(spec, parameter?.spec);
-  const recorded = readLedger(parameter);
-  // Entries of requests that have ended are dropped with the next write, and are not worth one of their own.
-  const hasNews = isNewSpec || ledger.some((entry) => !recorded.some((known) => sameJson(known, entry)));
+  const names = { clusterName: id.cluster, componentName: id.component, ...parameter?.spec };
+  const isNewSpec = !sameJson({ ...names, configItemDetails: items }, parameter?.spec);
+  const spec = { ...names, configItemDetails: parameter && isNewSpec ? items.map(patched) : items };
+  const inputs = [...new Set(renders.inputs)].sort(compareText);
+  // Ended requests and inputs that are no longer read are dropped with the next write, and are not worth their own.
+  const [recorded, watched] = [readLedger(parameter), parameter ? recordedInputs(parameter) : []];
+  const hasNews =
+    isNewSpec ||
+    ledger.some((entry) => !recorded.some((known) => sameJson(known, entry))) ||
+    inputs.some((input) => !watched.includes(input));
   const annotations = Object.entries({
     ...parameter?.metadata.annotations,
-    [INPUTS]: [...new Set(renders.inputs)].sort(compareText).join(' ') || undefined,
     [CUSTOM_TEMPLATE_SEEN]: plan.customTemplateSeen,
-    ...(hasNews && { [LEDGER]: ledgerText(ledger) }),
+    ...(hasNews && { [LEDGER]: ledgerText(ledger), [INPUTS]: inputs.join(' ') }),
     ...(isNewSpec && { [SPEC_DIGEST]: digestOf(spec) }),
   }).filter((entry): entry is [string, string] => !!entry[1]);
   return withFinalizer({

@@ -1,5 +1,6 @@
-import { compareText, escapeLikeGo, sameJson, sortedJson, tryParseJson } from '../../../shared/data/json.ts';
+import { compareText, escapeLikeGo, sortedJson, tryParseJson } from '../../../shared/data/json.ts';
 import type { ConfigMap } from '../../../shared/kube/core-kinds.ts';
+import { applyMergePatch, mergePatchBetween } from '../../../shared/kube/merge-patch.ts';
 import { ANNOTATION } from '../../../shared/kubeblocks/names.ts';
 import { type FileParams, type Item, itemSchema } from '../../../shared/kubeblocks/parameter-kinds.ts';
 
@@ -46,8 +47,17 @@ export function appliedItem({ metadata }: ConfigMap): Item | undefined {
   return item && normalized(item);
 }
 
+/** A payload is created with a null for an unset side of the resources, and any merge patch of the spec drops that. */
+export function patched(item: Item): Item {
+  return item.payload ? { ...item, payload: applyMergePatch({}, item.payload) as Item['payload'] } : item;
+}
+
+export function samePayload(left: Item['payload'], right: Item['payload']): boolean {
+  return !mergePatchBetween(left ?? {}, right ?? {});
+}
+
 export function sameItem(left: Item | undefined, right: Item): boolean {
-  return !!left && sameJson(normalized(left), normalized(right));
+  return !!left && !mergePatchBetween(normalized(left), normalized(right));
 }
 
 /** KubeBlocks compares parts of this annotation as bytes, so it is spelt exactly as Go would spell it. */

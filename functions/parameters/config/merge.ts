@@ -7,6 +7,7 @@ import {
   type Files,
   withChanges,
 } from '../../../shared/kubeblocks/config/changes.ts';
+import type { FileRules } from '../../../shared/kubeblocks/config/file-rules.ts';
 import type { Item } from '../../../shared/kubeblocks/parameter-kinds.ts';
 import { snapshotOf } from './baseline.ts';
 import type { ConfigPlan, Draft } from './draft.ts';
@@ -65,23 +66,27 @@ export async function withOverrideValues(plan: ConfigPlan, draft: Draft, values:
   return ownedByUser(plan, draft, { ...draft, data, applied });
 }
 
+/** A key can stand for several lines in Redis, and one with a JSON value for all the settings below it. */
+function covers({ identity }: FileRules, removed: string, key: string): boolean {
+  const [name, setting] = [identity(removed), identity(key)];
+  return (
+    setting === name || setting.startsWith(`${name} `) || (removed.startsWith('@') && setting.startsWith(`${name}.`))
+  );
+}
+
+/** Picks out the settings whose override is removed, and not just spelt another way. Undefined if there is none. */
 function removalTest({ rules }: ConfigPlan, values: Values): ((change: Change) => boolean) | undefined {
   const removals = Object.entries(values).flatMap(([file, changes]) => {
-    const identity = rules.get(file)?.identity;
-    const kept = new Set(
-      Object.keys(changes)
-        .filter((key) => changes[key] !== null)
-        .map((key) => identity?.(key)),
-    );
-    const removed = Object.keys(changes).filter((key) => !kept.has(identity?.(key)));
-    return identity ? removed.map((key) => ({ file, identity, name: identity(key) })) : [];
+    const fileRules = rules.get(file);
+    if (!fileRules) return [];
+    const keys = Object.keys(changes);
+    const kept = new Set(keys.filter((key) => changes[key] !== null).map(fileRules.identity));
+    return keys.filter((key) => !kept.has(fileRules.identity(key))).map((removed) => ({ fileRules, removed }));
   });
   if (removals.length === 0) return undefined;
-  // A key can stand for a group of settings, or in Redis for several lines.
-  const covers = (name: string, key: string) => key === name || key.startsWith(`${name} `);
   return ({ file, key }) =>
     key !== undefined &&
-    removals.some(({ identity, name, ...removal }) => removal.file === file && covers(name, identity(key)));
+    removals.some(({ fileRules, removed }) => fileRules.spec.name === file && covers(fileRules, removed, key));
 }
 
 /** A setting that the user has just declared is no longer a hand edit. */

@@ -13,6 +13,7 @@ import { lastingOutcomeOf } from '../../../shared/pipeline/outcome.ts';
 import { type Sources, snapshotOf, sourcesIn } from './baseline.ts';
 import type { ConfigPlan, Draft } from './draft.ts';
 import { changesTowards, handEditTest } from './drift.ts';
+import { samePayload } from './item.ts';
 import { checkAuthored, withOverrides } from './overrides.ts';
 import { unlistedTriggers, volumesOf, waitForShards, withPayload, withVolumes } from './render-triggers.ts';
 
@@ -79,10 +80,11 @@ async function orElse(earlier: Promise<Files>, fallback: Files): Promise<Files> 
 export async function withTriggers(plan: ConfigPlan, draft: Draft, { payload, configSpec }: Item): Promise<Draft> {
   const { rules, renders } = plan;
   const { applied, baseline } = draft;
-  const item = { ...applied, payload, configSpec };
+  const isSamePayload = samePayload(applied.payload, payload);
+  const item = { ...applied, payload: isSamePayload ? applied.payload : payload, configSpec };
   const { shards, volumes } = unlistedTriggers(plan);
   const shardsMoved = !!baseline && !sameJson(baseline.shards, shards);
-  if (sameJson(applied.payload, payload) && !shardsMoved) return { ...draft, applied: item };
+  if (isSamePayload && !shardsMoved) return { ...draft, applied: item };
   if (shards) waitForShards(renders.subject);
 
   const sources = await baselineSources(plan, draft);

@@ -17,7 +17,7 @@ export async function reconcileDefinition(kube: Session, name: string): Promise<
   const definition = await kube.get(PARAMETERS_DEFINITION, { name });
   if (!definition) return DONE;
   if (isDeleting(definition)) return releaseWhenUnused(kube, definition);
-  const { metadata, spec, status } = definition;
+  const { metadata, status } = definition;
   if (status?.phase === 'Available' && status.observedGeneration === metadata.generation) {
     await kube.update(PARAMETERS_DEFINITION, definition, withFinalizer(definition));
     return DONE;
