@@ -1,9 +1,13 @@
 import { LONGEST_TIMER_MS } from './waiting.ts';
 
-/** Times at which to ring for an object. Each rings once, however long the object goes on naming it. */
+/** The share of a period by which a round may come early or late, so that objects listed together drift apart. */
+const JITTER = 0.2;
+
+/** When to ring for an object. A time rings once, however long the object goes on naming it; a period repeats. */
 export class Alarms {
   readonly #ring: (id: string) => void;
   readonly #timers = new Map<string, Map<number, NodeJS.Timeout>>();
+  readonly #rounds = new Map<string, { period: number; timer: NodeJS.Timeout }>();
 
   constructor(ring: (id: string) => void) {
     this.#ring = ring;
@@ -26,7 +30,26 @@ export class Alarms {
     else this.#timers.delete(id);
   }
 
+  /** Keeps to the shortest period. Naming it again does not put off the next round. */
+  repeat(id: string, periods: readonly number[]): void {
+    const period = Math.min(...periods.filter((given) => given > 0));
+    const present = this.#rounds.get(id);
+    if (present?.period === period) return;
+    clearTimeout(present?.timer);
+    this.#rounds.delete(id);
+    const arm = (): void => {
+      const due = () => {
+        arm();
+        this.#ring(id);
+      };
+      const delay = period * (1 + JITTER * (2 * Math.random() - 1));
+      this.#rounds.set(id, { period, timer: setTimeout(due, Math.min(delay, LONGEST_TIMER_MS)) });
+    };
+    if (Number.isFinite(period)) arm();
+  }
+
   clear(): void {
     for (const id of this.#timers.keys()) this.set(id, []);
+    for (const id of this.#rounds.keys()) this.repeat(id, []);
   }
 }

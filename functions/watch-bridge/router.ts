@@ -18,7 +18,7 @@ export interface Route {
 
 export interface RouterOptions {
   serves(workload: string): boolean;
-  /** A `wakeAt` has come. */
+  /** A `wakeAt`, or a round of `wakeEvery`, has come. */
   ring(route: Route): void;
 }
 
@@ -60,10 +60,9 @@ export class Router {
       this.#entries.delete(id);
       this.graph.delete(id, waking.length > 0);
     }
-    this.#alarms.set(
-      id,
-      entries.flatMap(({ facts }) => facts?.wakeAt ?? []),
-    );
+    const timings = (field: 'wakeAt' | 'wakeEvery') => entries.flatMap(({ facts }) => facts?.[field] ?? []);
+    this.#alarms.set(id, timings('wakeAt'));
+    this.#alarms.repeat(id, timings('wakeEvery'));
 
     const urgent = before.urgent || after.urgent;
     if (quiet) return { workloads: [], urgent };

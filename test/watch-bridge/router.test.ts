@@ -132,6 +132,26 @@ test('a time rings once, however distant, unless it is withdrawn', () => {
   expect(rung).toEqual([['A'], ['B']]);
 });
 
+test('a period rings round after round, out of step with others, until it is withdrawn', () => {
+  vi.useFakeTimers({ now: 0 });
+  const { router, put, rung } = setUp();
+  const names = Array.from({ length: 50 }, (_, at) => `W${at}`);
+  const declare = () => names.map((name) => put(name, { workloads: [name], wakeEvery: 1000 }));
+  declare();
+  put('never', { workloads: ['N'], wakeEvery: 0 });
+  vi.advanceTimersByTime(790);
+  expect(rung).toEqual([]);
+  declare();
+  vi.advanceTimersByTime(410);
+  expect(rung.flat()).not.toEqual(names);
+  expect(rung.flat().sort()).toEqual(names.toSorted());
+  put('W0', { workloads: ['W0'] });
+  vi.advanceTimersByTime(1200);
+  expect(new Set(rung.slice(names.length).flat())).toEqual(new Set(names.slice(1)));
+  router.stop();
+  expect(vi.getTimerCount()).toBe(0);
+});
+
 test('whatever changes what a workload would see wakes it', () => {
   const some = (...items: string[]) => fc.subarray(items, { maxLength: 2 });
   const ids = ['absent1', 'absent2', 'absent3', 'absent4'];
