@@ -12,6 +12,9 @@ export function addAddonCommands(program: Command): void {
     .description("print a VelaAddon for each installed addon; -n names KubeVela's namespace")
     .argument('[name...]', 'only these addons')
     .addOption(outputOption('yaml', 'json'))
-    .option('--show-secrets', 'put every arg in the manifest, instead of leaving secret ones in their Secret')
+    .option(
+      '--show-secrets',
+      'put every arg in the manifest, instead of leaving any that may be secret in their Secret',
+    )
     .action(async (names: string[], flags: ExportFlags) => (await import('./export.ts')).exportAddons(names, flags));
 }

@@ -6,6 +6,7 @@ import {
   VELA_ADDON,
   type VelaAddon,
 } from '../../functions/addon/kinds.ts';
+import { ADDON_LIMITS, checkData } from '../../functions/addon/limits.ts';
 import {
   applicationName,
   argsSecretName,
@@ -80,10 +81,12 @@ async function specOf(
   if (declared.parametersFrom) return { ...installed, ...declared };
   const entries = Object.entries(isList || clusters === undefined ? args : { ...args, clusters });
   const only = options.showSecrets ? [] : entries.filter(([key, value]) => mayBeSecret(key, value)).map(([key]) => key);
+  const parameters = Object.fromEntries(entries.filter(([key]) => !only.includes(key)));
+  checkData(parameters, ADDON_LIMITS.objectBytes, `the args of addon ${name}`);
   return {
     ...installed,
     ...declared,
-    parameters: Object.fromEntries(entries.filter(([key]) => !only.includes(key))),
+    parameters,
     ...(only.length > 0 && { parametersFrom: { secret: { ...secret, only } } }),
   };
 }

@@ -1,17 +1,11 @@
 const SECRET_NAME = /pass|pwd|secret|token|key|credential|cert|auth|private|dsn|connection|webhook|salt|licen[cs]e/i;
-/** What ordinary settings look like: names, versions, images, quantities, plain addresses. */
-const PLAIN_VALUE = /^[\w./:-]{0,120}$/;
-/** A long unbroken run that mixes letters with digits or capitals, as generated keys do. */
-const GENERATED = /(?=[a-z]*[A-Z\d])(?=\d*[A-Za-z])[A-Za-z\d]{16}/;
+/** A longer number may be a PIN or an account. */
+const PLAIN_NUMBER = /^-?[\d.]{1,3}$/;
 
-/** Whether an arg may hold a secret, by its name or by how its value looks. In doubt, it does. */
+/** Whether an arg may hold a secret. Any text may: nothing tells a password from a name. */
 export function mayBeSecret(name: string, value: unknown): boolean {
-  if (typeof value === 'boolean' || value === null) return false;
+  if (typeof value === 'boolean' || value === null || value === '') return false;
   if (SECRET_NAME.test(name)) return true;
-  if (typeof value === 'string') return !PLAIN_VALUE.test(value) || GENERATED.test(value);
-  if (typeof value !== 'object') return false;
-  // In a pair such as {name: "DB_PASSWORD", value: "..."}, the telling name is a value.
-  return Object.entries(value).some(
-    ([key, item]) => mayBeSecret(key, item) || (typeof item === 'string' && SECRET_NAME.test(item)),
-  );
+  if (typeof value === 'object') return Object.entries(value).some(([key, item]) => mayBeSecret(key, item));
+  return typeof value !== 'number' || !PLAIN_NUMBER.test(String(value));
 }

@@ -2,12 +2,12 @@ import { InputError } from '../../shared/data/errors.ts';
 import { goJson, isRecord, own, tryParseJson } from '../../shared/data/json.ts';
 import { parseYaml } from '../../shared/data/yaml.ts';
 import { SECRET, type Secret, secretText } from '../../shared/kube/core-kinds.ts';
-import { describeObject } from '../../shared/kube/objects.ts';
+import { describeObject, type Metadata } from '../../shared/kube/objects.ts';
 import type { SecretMask } from '../../shared/kube/secret-mask.ts';
 import { Waiting } from '../../shared/pipeline/outcome.ts';
 import type { AddonSpec } from './kinds.ts';
-import { ADDON_LIMITS } from './limits.ts';
-import { ARGS_KEY, argsSecretName } from './names.ts';
+import { ADDON_LIMITS, checkData } from './limits.ts';
+import { ARGS_KEY, argsSecretName, VELA_HASH_LABEL } from './names.ts';
 import { type Pass, readInput } from './pass.ts';
 
 export type Args = Record<string, unknown>;
@@ -20,9 +20,14 @@ export interface ResolvedArgs {
   stored: Args;
   /** Whether some args are declared nowhere, and so would be lost with the args Secret. */
   inherits: boolean;
+  /** Annotations for the copy of those args. */
+  copyMarks: Record<string, string> | undefined;
   /** Whether `clusters` is one of the parameters, and so goes when it is taken out of them. */
   clustersInParameters: true | undefined;
 }
+
+/** On the copy: the hash label that the args Secret had when `vela` last wrote it. */
+const COPIED_HASH = 'sluice.dev/copied-hash';
 
 type SecretSource = NonNullable<AddonSpec['parametersFrom']>['secret'];
 
@@ -38,11 +43,15 @@ export async function resolveArgs(pass: Pass): Promise<ResolvedArgs> {
     kube.get(SECRET, { namespace, name: argsSecretName(name) }),
     kube.get(SECRET, { namespace, name: argsCopyName(name) }),
   ]);
-  const stored = storedArgs(copy ?? original);
+  const velaHash = original?.metadata.labels?.[VELA_HASH_LABEL] ?? copy?.metadata.annotations?.[COPIED_HASH];
+  // `vela` marks each of its writes with a new hash, and a hand edit does not.
+  const latest = copy && velaHash === copy.metadata.annotations?.[COPIED_HASH] ? copy : original;
+  const stored = storedArgs(latest);
   const source = spec.parametersFrom?.secret;
   const readsOwnSecret = source?.namespace === namespace && source.name === argsSecretName(name);
   const secret = readsOwnSecret ? (original ?? copy) : source && (await readInput(pass, SECRET, source));
   const isDeclared = !!(source ?? spec.parameters);
+  if (!isDeclared && latest) checkReadable(latest);
   const hidden = source ? argsFrom(source, secret) : isDeclared ? {} : stored;
   maskValues({ ...hidden, clusters: undefined }, kube.secrets);
   const { installerRuntimeOption, ...merged } = mergeArgs(hidden, spec.parameters ?? {});
@@ -51,10 +60,12 @@ export async function resolveArgs(pass: Pass): Promise<ResolvedArgs> {
   const clusters = spec.clusters?.length === 0 ? undefined : (declaredClusters ?? keptClusters);
   const args = { ...merged, clusters };
   checkDepth(args);
+  checkData(args, ADDON_LIMITS.objectBytes, 'parameters');
   return {
     args: Object.fromEntries(Object.entries(args).filter(([, value]) => value !== undefined)),
     installer: isRecord(installerRuntimeOption) ? installerRuntimeOption : {},
     stored,
+    copyMarks: velaHash ? { [COPIED_HASH]: velaHash } : undefined,
     clustersInParameters: (isDeclared && !spec.clusters && merged.clusters !== undefined) || undefined,
     inherits: readsOwnSecret || !isDeclared || (declaredClusters === undefined && clusters !== undefined),
   };
@@ -77,9 +88,17 @@ export function storedArgs(secret: Secret | undefined): Args {
   return isRecord(args) ? args : {};
 }
 
-export function argsSecret(namespace: string, name: string, args: Args): Secret {
+/** Taking damaged args for none would install the addon's defaults over the user's settings. */
+function checkReadable(secret: Secret): void {
+  const args = tryParseJson(secretText(secret, ARGS_KEY) ?? '{}');
+  if (args === null || isRecord(args)) return;
+  const place = `${describeObject(SECRET, secret.metadata)}, key ${ARGS_KEY}`;
+  throw new InputError(`${place}: the installed args are not a JSON map; correct them, or give spec.parameters`);
+}
+
+export function argsSecret(metadata: Metadata, args: Args): Secret {
   const data = { [ARGS_KEY]: Buffer.from(goJson(args)).toString('base64') };
-  return { apiVersion: SECRET.apiVersion, kind: SECRET.kind, metadata: { name, namespace }, type: 'Opaque', data };
+  return { apiVersion: SECRET.apiVersion, kind: SECRET.kind, metadata, type: 'Opaque', data };
 }
 
 function argsFrom(source: SecretSource, secret: Secret | undefined): Args {

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { conditionSchema } from '../../shared/kube/core-kinds.ts';
+import { CONFIG_MAP, conditionSchema, SECRET } from '../../shared/kube/core-kinds.ts';
 import { type Kind, type KubeObject, objectSchema } from '../../shared/kube/objects.ts';
 
 const text = z.string().optional();
@@ -122,4 +122,12 @@ export const DEFINITION_KINDS = [
 
 export function definitionKindOf({ apiVersion, kind }: { apiVersion: string; kind: string }) {
   return apiVersion.startsWith('core.oam.dev/') ? DEFINITION_KINDS.find((known) => known.kind === kind) : undefined;
+}
+
+/** The kinds that any addon may have. The bridge watches them, and nobody else has reason to write in their objects. */
+export function coreKindOf(type: { apiVersion: string; kind: string }): Kind | undefined {
+  const kinds: Kind[] = [APPLICATION, CONFIG_MAP, SECRET];
+  return (
+    kinds.find(({ apiVersion, kind }) => kind === type.kind && apiVersion === type.apiVersion) ?? definitionKindOf(type)
+  );
 }

@@ -51,10 +51,14 @@ export function applicationOf({ kube, namespace }: Pass, addon: string): Promise
   return kube.get(APPLICATION, { namespace, name: applicationName(addon) });
 }
 
-/** Whether the user has changed the spec, or asked for a pass, since the last one. */
-export function isAskedFor({ resource: { metadata, status } }: Pass): boolean {
-  const requested = metadata.annotations?.[RECONCILE_REQUESTED_AT];
-  return metadata.generation !== status?.observedGeneration || requested !== status?.lastHandledReconcileAt;
+/** Whether the user has asked for a pass since the last one. */
+export function isRequested({ resource: { metadata, status } }: Pass): boolean {
+  return metadata.annotations?.[RECONCILE_REQUESTED_AT] !== status?.lastHandledReconcileAt;
+}
+
+/** Whether they have done that, or changed the spec. */
+export function isAskedFor(pass: Pass): boolean {
+  return pass.resource.metadata.generation !== pass.resource.status?.observedGeneration || isRequested(pass);
 }
 
 /** An object that the spec names. It may have been applied along with the spec, and the bridge not have seen it yet. */

@@ -1,5 +1,5 @@
 import { isDeleting } from '../../shared/kube/objects.ts';
-import { Waiting } from '../../shared/pipeline/outcome.ts';
+import { outcomeOf, Waiting } from '../../shared/pipeline/outcome.ts';
 import { eachOf, holdsData, type Present, readInventory, stillOurs } from './install/inventory.ts';
 import { findUses } from './install/usage.ts';
 import { APPLICATION, type Application, VELA_ADDON } from './kinds.ts';
@@ -74,12 +74,16 @@ async function checkUnused(pass: Pass, present: Present[]): Promise<void> {
   throw new Waiting(`the addon is in use: ${named}. Remove these, or set deletionPolicy to Force or Orphan`);
 }
 
-/** `vela` records no dependencies, so for what it installed they are looked up in the package, if that can be had. */
+/** `vela` records no dependencies, so for what it installed they are looked up in the package, if a registry has it. */
 async function dependenciesOf(pass: Pass, name: string, application: Application): Promise<string[]> {
   if (application.metadata.annotations?.[INSTALLED_BY]) return listedIn(application, DEPENDENCIES);
   const version = installedVersionOf(application) ?? '';
   const registry = application.metadata.labels?.[REGISTRY_LABEL];
   const request = { name, spec: { registry }, installed: { version, registry } };
-  const source = await resolveSource(pass, request).catch(() => undefined);
+  const source = await resolveSource(pass, request).catch((error: unknown) => {
+    const { kind, reason } = outcomeOf(error);
+    if (kind !== 'retry') return undefined;
+    throw new Error(`cannot tell whether addon ${name} depends on it (deletionPolicy Force does not ask): ${reason}`);
+  });
   return source?.addon.metadata.dependencies?.map((dependency) => dependency.name) ?? [];
 }

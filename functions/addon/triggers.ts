@@ -10,7 +10,9 @@ import { SEAL, sealOf } from './install/content.ts';
 import {
   APPLICATION,
   type Application,
+  coreKindOf,
   DEFINITION_KINDS,
+  definitionKindOf,
   MANAGED_CLUSTER,
   VELA_ADDON,
   type VelaAddon,
@@ -22,6 +24,8 @@ import {
   installerOf,
   REGISTRY_CONFIG_MAP,
 } from './names.ts';
+import type { Stage } from './pass.ts';
+import { isExact } from './source/versions.ts';
 
 const REGISTRIES = 'addon-registries';
 const JOINED_CLUSTERS = 'joined-clusters';
@@ -30,8 +34,32 @@ const installedBy = (addon: string) => `addon-objects:${addon}`;
 
 /** How long an Application gets to bring a kind or namespace that the addon's other objects are waiting for. */
 const SECOND_LOOK_MS = 10_000;
+const POLL_MS = 5 * 60_000;
 
-function addonFacts({ metadata, spec, status }: VelaAddon): Facts {
+/** Reasons whose cause may go away unseen: in a registry, a permission, a CRD or a referenced Workflow. */
+const POLLED_REASONS: readonly string[] = [
+  'SourceUnavailable',
+  'DependencyNotReady',
+  'ApplyFailed',
+  'KindOrNamespaceMissing',
+  'InUse',
+  'Deleting',
+] satisfies Stage[];
+
+/** Whether the addon hangs on something that no watch shows. */
+function needsPolling({ spec, status }: VelaAddon): boolean {
+  if (spec?.suspend) return false;
+  const followsRange = !spec?.source && !!spec?.version && !isExact(spec.version);
+  const inventory = Object.values(status?.installedResources ?? {}).flat();
+  return (
+    followsRange ||
+    inventory.some((entry) => (entry.deprecated ? definitionKindOf(entry) : !coreKindOf(entry))) ||
+    !!status?.conditions?.some(({ reason = '' }) => POLLED_REASONS.includes(reason))
+  );
+}
+
+function addonFacts(addon: VelaAddon): Facts {
+  const { metadata, spec, status } = addon;
   const configMap = spec?.source?.configMap;
   const secret = spec?.parametersFrom?.secret;
   const dependencies = status?.dependencies ?? [];
@@ -56,6 +84,7 @@ function addonFacts({ metadata, spec, status }: VelaAddon): Facts {
       metadata.annotations?.[RECONCILE_REQUESTED_AT],
     ],
     wakeAt: blocked?.lastTransitionTime ? Date.parse(blocked.lastTransitionTime) + SECOND_LOOK_MS : undefined,
+    wakeEvery: needsPolling(addon) ? POLL_MS : undefined,
   };
 }
 

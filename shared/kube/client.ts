@@ -9,6 +9,8 @@ export interface ListOptions {
 
 export interface WriteOptions {
   subresource?: 'status';
+  /** For `create` and `replace`: the object is checked, and not stored. */
+  dryRun?: boolean;
   signal?: AbortSignal | undefined;
 }
 

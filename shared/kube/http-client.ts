@@ -63,6 +63,7 @@ const MOST_LIST_ATTEMPTS = 3;
 const VERSION_LIFETIME_MS = 10 * 60_000;
 /** By default the server decodes each body a second time, to warn of unknown fields. It drops them either way. */
 const AS_SLUICE = '?fieldManager=sluice&fieldValidation=Ignore';
+const AS_DRY_RUN = `${AS_SLUICE}&dryRun=All`;
 
 /** The Kubernetes API over HTTP, as raw JSON, so that no field is dropped on the way. */
 export class HttpClient implements KubeClient {
@@ -130,16 +131,20 @@ export class HttpClient implements KubeClient {
     });
   }
 
-  async create(kind: Kind, object: KubeObject, { signal }: WriteOptions = {}): Promise<KubeObject> {
+  async create(kind: Kind, object: KubeObject, { signal, dryRun }: WriteOptions = {}): Promise<KubeObject> {
     assertAddressable(kind, object.metadata);
-    const path = collectionPath(kind, object.metadata.namespace) + AS_SLUICE;
+    const path = collectionPath(kind, object.metadata.namespace) + (dryRun ? AS_DRY_RUN : AS_SLUICE);
     // The object has a name, so a repeat can only end in a conflict.
     const request = { method: 'POST', path, body: object, repeatable: true, signal } as const;
     return this.#object('create', kind, object.metadata, request);
   }
 
-  async replace(kind: Kind, object: KubeObject, { subresource, signal }: WriteOptions = {}): Promise<KubeObject> {
-    const path = objectPath(kind, object.metadata, subresource) + AS_SLUICE;
+  async replace(
+    kind: Kind,
+    object: KubeObject,
+    { subresource, signal, dryRun }: WriteOptions = {},
+  ): Promise<KubeObject> {
+    const path = objectPath(kind, object.metadata, subresource) + (dryRun ? AS_DRY_RUN : AS_SLUICE);
     return this.#object('update', kind, object.metadata, { method: 'PUT', path, body: object, signal });
   }
 

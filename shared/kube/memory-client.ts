@@ -83,10 +83,11 @@ export class MemoryClient implements KubeClient {
     return [...inherited, ...shelves.flatMap((shelf) => shelf.matching(options))];
   }
 
-  async create(kind: Kind, object: KubeObject): Promise<KubeObject> {
+  async create(kind: Kind, object: KubeObject, options?: WriteOptions): Promise<KubeObject> {
     if (await this.get(kind, object.metadata)) {
       throw new KubeError(409, `${describeObject(kind, object.metadata)} already exists`);
     }
+    if (options?.dryRun) return object;
     const isReborn = this.#shelfOf(kind, object.metadata).objects.has(object.metadata.name);
     const metadata = { ...object.metadata, uid: uidOf(object, isReborn ? this.#writes : 0), generation: 1 };
     return this.#store(kind, undefined, { ...object, metadata, status: undefined });
@@ -125,6 +126,7 @@ export class MemoryClient implements KubeClient {
     if ((wanted.metadata.resourceVersion ?? resourceVersion) !== resourceVersion) {
       throw new KubeError(409, `${describeObject(kind, ref)} has been modified`);
     }
+    if (options?.dryRun) return wanted;
     if (options?.subresource === 'status') return this.#store(kind, current, { ...current, status: wanted.status });
     const next = sameJson(wanted.spec, current.spec) ? generation : generation + 1;
     const metadata = { ...wanted.metadata, uid, resourceVersion, deletionTimestamp, generation: next };

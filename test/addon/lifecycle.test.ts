@@ -127,6 +127,28 @@ describe('installing and upgrading', () => {
     expect(await Promise.all(before.map((object) => cluster.refresh(object)))).toEqual(before);
   });
 
+  test.each([
+    ['name', { metadata: { name: 'Not_A_Name', namespace: NS } }],
+    ['type', { metadata: { name: 'mistyped', namespace: NS }, data: { port: 80 } }],
+  ])('an object with a bad %s leaves the running version whole', async (fault, content) => {
+    const name = `bad-${fault}`;
+    const outputs = { bad: { apiVersion: 'v1', kind: 'ConfigMap', ...content } };
+    registry.publish(addonFiles(name, '1.0.0', { traits: [name] }));
+    registry.publish(addonFiles(name, '2.0.0', { traits: [name, `${name}-new`], outputs }));
+    const resource = await declare(name, { version: '2.0.0' });
+    await reaches(name, 'ApplyFailed', { phase: 'failed' });
+    expect(await cluster.find(APPLICATION, `addon-${name}`, NS)).toBeUndefined();
+    await change(name, { version: '1.0.0' });
+    await installed(name, '1.0.0');
+    const before = [await application(name), await cluster.get(TRAIT, name, NS)];
+    await cluster.patch(resource, { spec: { version: '2.0.0' } });
+    const failed = await reaches(name, 'ApplyFailed', { phase: 'failed', installedVersion: '1.0.0' });
+    expect(messageOf(failed)).toContain(content.metadata.name);
+    expect(await Promise.all(before.map((object) => cluster.refresh(object)))).toEqual(before);
+    expect(await cluster.find(TRAIT, `${name}-new`, NS)).toBeUndefined();
+    await cluster.delete(resource);
+  });
+
   test('a suspended addon is left alone until it is resumed', async () => {
     registry.publish(addonFiles('paused', '1.0.0'));
     await declare('paused');
@@ -431,7 +453,7 @@ describe('what vela installed', () => {
 
   test('is exported without its secrets, and applying that changes nothing', async () => {
     registry.publish(addonFiles('exported', '1.0.0'));
-    const args = { db: { password: 'export-marker' }, text: 'open' };
+    const args = { db: { password: 'export-marker' }, replicas: 3, text: 'open' };
     await installAsVela('exported', 'main', args);
     await installAsVela('folder', 'local', { text: 'open' });
     const { stdout, stderr } = await cluster.command(['export', 'addons', 'exported', 'folder']);
@@ -439,8 +461,8 @@ describe('what vela installed', () => {
     expect(manifests[0].spec).toEqual({
       registry: 'main',
       version: '1.0.0',
-      parameters: { text: 'open' },
-      parametersFrom: { secret: { namespace: NS, name: 'addon-secret-exported', only: ['db'] } },
+      parameters: { replicas: 3 },
+      parametersFrom: { secret: { namespace: NS, name: 'addon-secret-exported', only: ['db', 'text'] } },
     });
     expect(stderr).toContain('folder was installed from a folder');
     await cluster.applyAll(manifests);
@@ -471,8 +493,8 @@ test('a preview finds nothing to do for a settled addon, and for a change writes
   expect(await textOf('previewed')).toBe('plain');
 });
 
-test('a running addon stays Ready while its registry is down', async () => {
-  mirror.publish(addonFiles('steady', '1.0.0'));
+test('a running addon stays Ready, and is repaired, while its registry is down', async () => {
+  mirror.publish(addonFiles('steady', '1.0.0', { traits: ['steady-trait'] }));
   const resource = await declare('steady');
   await installed('steady', '1.0.0');
   await finishWorkflow('steady');
@@ -486,6 +508,8 @@ test('a running addon stays Ready while its registry is down', async () => {
     status: 'False',
     message: expect.stringContaining('HTTP 404'),
   });
+  await cluster.delete(await cluster.get(TRAIT, 'steady-trait', NS));
+  await eventually(() => cluster.get(TRAIT, 'steady-trait', NS));
   mirror.redirects.clear();
   await askAgain('up');
   await eventually(async () =>

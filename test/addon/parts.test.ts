@@ -81,14 +81,30 @@ test.each<[string, string, boolean, boolean]>([
 });
 
 test.each<[string, unknown, boolean]>([
-  ['image', 'example.com/app:v1.2', false],
+  ['db', 'hunter2', true],
+  ['unlock', 4711, true],
+  ['limits', { cpu: 0.5, strict: true }, false],
   ['replicas', 3, false],
   ['auth', true, false],
   ['ALICLOUD_SECRET_KEY', 'x', true],
   ['db', { url: 'mysql://root:pw@db/app' }, true],
   ['env', [{ name: 'DB_PASSWORD', value: 'x' }], true],
-  ['id', 'q7Zp2LmX9vRt4NbK8w', true],
 ])('arg %s = %j may be secret: %s', (name, value, expected) => expect(mayBeSecret(name, value)).toBe(expected));
+
+const inventoried = (entry: object) => ({ installedResources: { outputs: [{ name: 'a', ...entry }] } });
+
+test.each<[object, object, boolean]>([
+  [{}, inventoried({ apiVersion: 'v1', kind: 'ConfigMap' }), false],
+  [{ version: '1.0.0' }, { conditions: [{ type: 'Ready', reason: 'RenderFailed' }] }, false],
+  [{ version: '^1.0' }, {}, true],
+  [{ version: '^1.0', suspend: true }, {}, false],
+  [{ version: '^1.0', source: sourceIn('a') }, {}, false],
+  [{}, inventoried({ apiVersion: 'v1', kind: 'Service' }), true],
+  [{}, inventoried({ apiVersion: 'v1', kind: 'Namespace', deprecated: true }), false],
+  [{}, { conditions: [{ type: 'SourceResolved', reason: 'SourceUnavailable' }] }, true],
+])('an addon with the spec %j and the status %j is polled: %s', (spec, status, isPolled) => {
+  expect(triggers[0]!.facts({ ...velaAddon('a', spec), status })?.wakeEvery).toBe(isPolled ? 300_000 : undefined);
+});
 
 describe('the function in memory', () => {
   async function install(files: any, spec: object = {}, serverVersion?: string) {

@@ -66,6 +66,31 @@ describe('the Application', () => {
     expect(named('a').spec.schematic.cue.template).toBe('x: 1\ny: 2\n');
   });
 
+  test('stores status blocks that are written as structs as text', async () => {
+    const { named } = await render({
+      'definitions/a.cue': `import "strings"
+a: {type: "trait", attributes: version: "1.0.0"}
+a: attributes: status: {
+  healthPolicy: isHealth: context.output.ready
+  customStatus: {message: strings.ToLower(context.name)}
+  details: "as: 1"
+}
+template: x: 1`,
+    });
+    expect(named('a').spec.version).toBe('1.0.0');
+    expect(named('a').spec.status).toEqual({
+      healthPolicy: 'isHealth: context.output.ready\n',
+      customStatus: 'import (\n\t"strings"\n)\n\nmessage: strings.ToLower(context.name)\n',
+      details: 'as: 1',
+    });
+  });
+
+  test('refuses an arg that is too large to be exact, but not a bound that Kubernetes rounds too', async () => {
+    expect((await render({}, { db: { id: 2 ** 53 } })).problem).toMatch(/^parameters: db\.id: .*exactly/);
+    const crd = 'kind: CustomResourceDefinition\nopenAPIV3Schema: {maximum: 9223372036854775807}';
+    expect((await render({ 'resources/crd.yaml': crd })).problem).toBeUndefined();
+  });
+
   test('does not show the order in which args were given', async () => {
     const files = { 'template.cue': 'output: spec: components: [for key, _ in parameter {name: key, type: "t"}]' };
     expect((await render(files, { b: 1, a: 2 })).spec.components.map(({ name }: any) => name)).toEqual(['a', 'b']);
@@ -122,6 +147,10 @@ test.each<[Files, RegExp]>([
     /a\.attributes\.workload: unknown field/,
   ],
   [{ 'definitions/a.cue': 'a: type: "trait"' }, /template: missing/],
+  [{ 'resources/a.yaml': 'kind: A\nid: 9007199254740993' }, /addon-demo.*objects\.0\.id: .*exactly/],
+  [{ 'resources/a.yaml': 'kind: A\nid: .inf' }, /objects\.0\.id: .*exactly/],
+  [{ 'resources/a.cue': 'output: properties: id: 3037000501 * 3037000501' }, /properties\.id: .*exactly/],
+  [{ 'schemas/a.yaml': 'max: -9007199254740993' }, /schemas\/a\.yaml: max: .*exactly/],
   [{ 'views/a.cue': 'other: 1' }, /views\/a\.cue: a view needs/],
   [
     Object.fromEntries(
@@ -175,6 +204,16 @@ describe('the commands', () => {
       const { code, stderr } = await sluiceCommand(['render', '--addon', path, ...flags]);
       expect([code, stderr]).toEqual([0, 'greeter 1.0.0 says "Hi" from 3 pod(s).\n']);
     }
+  });
+
+  test('the output is the same at every run, and for a tarball made on macOS', async () => {
+    const files = filesIn(EXAMPLE);
+    const forks = Object.keys(files).map((path) => [path.replace(/[^/]+$/, '._$&'), Buffer.from([0, 5, 0x16, 0xff])]);
+    const archive = join(folderOf({ 'a.tgz': tarball({ ...Object.fromEntries(forks), ...files }, './a/') }), 'a.tgz');
+    const printed = async (path: string) => (await sluiceCommand(['render', '--addon', path, '--set', 'a=b'])).stdout;
+    const first = await printed(EXAMPLE);
+    expect(first).toContain('app.oam.dev/publishVersion');
+    expect(await printed(archive)).toBe(first);
   });
 
   test('a refusal exits with 1 and still prints the other addons; an unreadable path exits with 2', async () => {

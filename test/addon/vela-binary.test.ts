@@ -61,6 +61,23 @@ describe.skipIf(!binary)('beside the vela command that VELA_BINARY names', () =>
     expect(await cluster.find(APPLICATION, 'addon-ours', NS)).toBeUndefined();
   });
 
+  test('what vela upgraded during a suspension is kept, where the manifest is silent', async () => {
+    registry.publish(addonFiles('lent', '1.0.0'));
+    await cluster.apply(velaAddon('lent'));
+    await installed('lent', '1.0.0');
+    await change('lent', { suspend: true });
+    registry.publish(addonFiles('lent', '2.0.0'));
+    const upgrading = vela('upgrade', 'lent', 'text=by-vela');
+    await eventually(() => cluster.get(SECRET, 'addon-secret-lent', NS));
+    await finishWorkflow('lent');
+    await upgrading;
+    const before = await application('lent');
+    await change('lent', { suspend: false });
+    await reaches('lent', 'Running', { installedVersion: '2.0.0' });
+    const after = await application('lent');
+    expect([publishVersionOf(after), after.spec]).toEqual([publishVersionOf(before), before.spec]);
+  });
+
   test('Sluice adopts what vela installed, and rewrites none of it', async () => {
     const files = filesIn('examples/addon/greeter');
     // vela refuses a default beside two bounds.

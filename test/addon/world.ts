@@ -17,7 +17,9 @@ export class TestRegistry {
   readonly redirects = new Map<string, string>();
   readonly archives = new Map<string, Buffer>();
   readonly #entries: Record<string, object[]> = {};
-  readonly #server: Server = createServer(({ url: path = '', headers }, response) => {
+  readonly #server: Server = createServer(({ url = '', headers }, response) => {
+    // Asked as a proxy, it answers for any host.
+    const path = url.replace(/^http:\/\/[^/]+/, '');
     this.requests.push({ path, headers });
     const body =
       path === '/index.yaml' ? printYaml({ apiVersion: 'v1', entries: this.#entries }) : this.archives.get(path);

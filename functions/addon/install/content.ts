@@ -1,9 +1,9 @@
 import { digestOf } from '../../../shared/data/digest.ts';
 import { isRecord, own, sameJson } from '../../../shared/data/json.ts';
-import { CONFIG_MAP, SECRET } from '../../../shared/kube/core-kinds.ts';
+import { SECRET } from '../../../shared/kube/core-kinds.ts';
 import { applyMergePatch } from '../../../shared/kube/merge-patch.ts';
 import { isKind, type KubeObject } from '../../../shared/kube/objects.ts';
-import { APPLICATION, type Application, definitionKindOf } from '../kinds.ts';
+import { APPLICATION, type Application, coreKindOf, definitionKindOf } from '../kinds.ts';
 import { installerOf, PUBLISH_VERSION } from '../names.ts';
 
 /** On what Sluice writes: a digest of the object, by which the bridge tells that write from anybody else's. */
@@ -36,11 +36,6 @@ export function sealOf(object: KubeObject): string {
   return digestOf([contentDigestOf(object), labels, sealed, installerOf(object)]);
 }
 
-/** Kinds in which nobody else has reason to write, so that an added field is an edit too. */
-export function isWhollyOurs(object: KubeObject): boolean {
-  return [APPLICATION, CONFIG_MAP, SECRET].some((kind) => isKind(object, kind)) || !!definitionKindOf(object);
-}
-
 /** Whether the live object says what is wanted, or is exactly what the server made of that when it was written. */
 export function hasContent(live: KubeObject, wanted: KubeObject, accepted: string | undefined): boolean {
   const found = acceptanceOf(live, wanted);
@@ -53,7 +48,7 @@ export function hasContent(live: KubeObject, wanted: KubeObject, accepted: strin
  */
 export function acceptanceOf(live: KubeObject, wanted: KubeObject): string | undefined {
   const content = contentOf(wanted);
-  const present = isWhollyOurs(wanted) ? contentOf(live) : partOf(contentOf(live), content);
+  const present = coreKindOf(wanted) ? contentOf(live) : partOf(contentOf(live), content);
   return sameJson(present, content) ? undefined : digestOf([live.metadata.uid, content, present]);
 }
 

@@ -4,24 +4,26 @@ import { InputError } from '../../../shared/data/errors.ts';
 import { sameJson } from '../../../shared/data/json.ts';
 import { shortened } from '../../../shared/kube/conditions.ts';
 import { describeObject, isDeleting } from '../../../shared/kube/objects.ts';
-import { Waiting } from '../../../shared/pipeline/outcome.ts';
+import { outcomeOf, Waiting } from '../../../shared/pipeline/outcome.ts';
 import { type Args, argsCopyName, argsSecret, type ResolvedArgs, resolveArgs } from '../args.ts';
-import { APPLICATION, type Application, VELA_ADDON } from '../kinds.ts';
+import { APPLICATION, type Application } from '../kinds.ts';
 import { ADDON_LIMITS } from '../limits.ts';
 import { argsSecretName, FINALIZER, installedVersionOf, LOCAL_REGISTRY, REGISTRY_LABEL } from '../names.ts';
 import type { AddonPackage } from '../package/layout.ts';
 import { applicationOf, type Pass, setCondition } from '../pass.ts';
 import { type Companion, type Rendered, renderAddon } from '../render/index.ts';
-import { type Installed, resolveSource, type Source } from '../source/resolve.ts';
+import { type Installed, type Request, resolveSource, type Source } from '../source/resolve.ts';
 import { isWanted } from '../source/versions.ts';
 import { checkClashes } from './clashes.ts';
 import { clustersReached } from './clusters.ts';
 import { ensureDependencies } from './dependencies.ts';
 import { describeItems, readInventory, recordInventory } from './inventory.ts';
 import { prune } from './prune.ts';
-import { publicationOf, UPGRADED } from './publish.ts';
+import { publicationOf, UPGRADED, WRITTEN_REGISTRY, WRITTEN_VERSION } from './publish.ts';
 import { checkWritable, targetsOf } from './targets.ts';
-import { writeAddon } from './write.ts';
+import { takeCharge, writeAddon } from './write.ts';
+
+const ADDONS_REMEMBERED = 100;
 
 /** Installs, upgrades, adopts or repairs: they are all one plan. Every check comes before the first write. */
 export async function install(pass: Pass, given: AddonPackage | undefined): Promise<void> {
@@ -33,8 +35,7 @@ export async function install(pass: Pass, given: AddonPackage | undefined): Prom
   pass.stage = 'SourceUnavailable';
   const hasPackage = given || spec.source || (spec.registry ?? installed?.registry) !== LOCAL_REGISTRY;
   if (!hasPackage) return watchOver(pass, live, installed, resolved);
-  const source = await resolveSource(pass, { name, spec, installed, given });
-  noteSource(pass, source);
+  const source = await sourceFor(pass, { name, spec, installed, given });
   pass.stage = 'RenderFailed';
   const rendered = await cachedRender(pass, source.addon, resolved.args);
   checkWritable(pass, APPLICATION, rendered.application);
@@ -48,8 +49,7 @@ export async function install(pass: Pass, given: AddonPackage | undefined): Prom
   if (pass.mode !== 'offline') await ensureDependencies(pass, source, resolved.args.clusters);
 
   pass.stage = 'ApplyFailed';
-  await takeCharge(pass);
-  const publication = publicationOf({ rendered, source, clusters, live, inventory });
+  const publication = publicationOf({ mode: pass.mode, rendered, source, clusters, live, inventory });
   try {
     const { application, blocked } = await writeAddon(pass, publication, targets, inventory);
     noteInstalled(pass, application);
@@ -63,18 +63,37 @@ export async function install(pass: Pass, given: AddonPackage | undefined): Prom
     }
     setCondition(pass, 'AuxiliaryReady', true, 'Applied');
   } finally {
-    if (inventory.size > 0) recordInventory(pass, inventory);
+    if (pass.resource.metadata.finalizers?.includes(FINALIZER)) recordInventory(pass, inventory);
   }
 }
 
-/** The status is believed over the Application's labels, which may have been edited or deleted with it. */
+/** The Application is believed over the status, which a pass that was cut short, or `vela`, has left behind. */
 function installedAs({ status }: Pass, live: Application | undefined): Installed | undefined {
-  const version = status.installedVersion ?? installedVersionOf(live);
+  const { labels, annotations } = live?.metadata ?? {};
+  const version = annotations?.[WRITTEN_VERSION] ?? installedVersionOf(live) ?? status.installedVersion;
   const place = live && describeObject(APPLICATION, live.metadata);
   if (live && isDeleting(live)) throw new Waiting(`${place} is being deleted, and will be created again`);
   if (live && !version) throw new InputError(`${place} exists already, and is not an addon`);
-  const registry = status.installedRegistry ?? live?.metadata.labels?.[REGISTRY_LABEL];
+  const registry = annotations?.[WRITTEN_REGISTRY] ?? labels?.[REGISTRY_LABEL] ?? status.installedRegistry;
   return version ? { version, registry } : undefined;
+}
+
+/** The last source of each addon, so that it is still repaired while its registry is down. */
+const sources = new LRUCache<string, Source>({ max: ADDONS_REMEMBERED });
+
+async function sourceFor(pass: Pass, request: Request): Promise<Source> {
+  const key = digestOf([pass.resource.metadata.uid, request.name, request.spec]);
+  try {
+    const source = await resolveSource(pass, request);
+    if (source.registry !== LOCAL_REGISTRY) sources.set(key, source);
+    noteSource(pass, source);
+    return source;
+  } catch (error) {
+    const [last, { kind, reason }] = [sources.get(key), outcomeOf(error)];
+    if (kind !== 'retry' || !last || last.addon.metadata.version !== request.installed?.version) throw error;
+    setCondition(pass, 'SourceResolved', false, 'SourceUnavailable', reason);
+    return last;
+  }
 }
 
 /** An addon that `vela` installed from a folder has no package to be had. It can be watched and removed, no more. */
@@ -96,13 +115,6 @@ async function watchOver(
   noteInstalled(pass, live);
 }
 
-async function takeCharge(pass: Pass): Promise<void> {
-  const { metadata } = pass.resource;
-  const finalizers = [...new Set([...(metadata.finalizers ?? []), FINALIZER])];
-  const held = { ...pass.resource, metadata: { ...metadata, finalizers } };
-  pass.resource = await pass.kube.update(VELA_ADDON, pass.resource, held);
-}
-
 function noteSource(pass: Pass, { addon: { metadata }, registry, availableVersion, availableUpgrade }: Source): void {
   const dependencies = metadata.dependencies?.map(({ name }) => name);
   Object.assign(pass.status, { availableVersion, availableUpgrade, dependencies });
@@ -118,7 +130,7 @@ function noteInstalled({ status }: Pass, application: Application): void {
 }
 
 /** The last render of each addon: most passes are woken by its Application's progress, and change nothing. */
-const renders = new LRUCache<string, { inputs: string; rendered: Rendered }>({ max: 100 });
+const renders = new LRUCache<string, { inputs: string; rendered: Rendered }>({ max: ADDONS_REMEMBERED });
 
 async function cachedRender({ name, namespace }: Pass, addon: AddonPackage, args: Args): Promise<Rendered> {
   const inputs = digestOf([addon.digest, args, namespace]);
@@ -129,10 +141,11 @@ async function cachedRender({ name, namespace }: Pass, addon: AddonPackage, args
   return rendered;
 }
 
-function secretsFor({ name, namespace }: Pass, { args, inherits }: ResolvedArgs): Companion[] {
+function secretsFor({ name, namespace }: Pass, { args, inherits, copyMarks }: ResolvedArgs): Companion[] {
   if (Object.keys(args).length === 0) return [];
-  const names = [argsSecretName(name), ...(inherits ? [argsCopyName(name)] : [])];
-  return names.map((secret) => ({ group: 'secrets', object: argsSecret(namespace, secret, args) }));
+  const copy = { namespace, name: argsCopyName(name), annotations: copyMarks };
+  const secrets = [{ namespace, name: argsSecretName(name) }, ...(inherits ? [copy] : [])];
+  return secrets.map((metadata) => ({ group: 'secrets', object: argsSecret(metadata, args) }));
 }
 
 /** Notes that cannot be rendered hold nothing up. */

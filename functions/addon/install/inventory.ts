@@ -1,7 +1,14 @@
 import pLimit from 'p-limit';
 import { CONFIG_MAP, SECRET } from '../../../shared/kube/core-kinds.ts';
 import { describeObject, type Kind, type KubeObject } from '../../../shared/kube/objects.ts';
-import { type AddonStatus, APPLICATION, DEFINITION_KINDS, definitionKindOf, type InventoryEntry } from '../kinds.ts';
+import {
+  type AddonStatus,
+  coreKindOf,
+  DEFINITION_KINDS,
+  definitionKindOf,
+  type InventoryEntry,
+  VELA_ADDON,
+} from '../kinds.ts';
 import { argsSecretName, INSTALLED_BY, installerOf, VELA_HASH_LABEL } from '../names.ts';
 import type { Pass } from '../pass.ts';
 
@@ -12,7 +19,6 @@ export interface Item extends InventoryEntry {
 /** By `keyOf`. */
 export type Inventory = Map<string, Item>;
 
-const KNOWN_KINDS: Kind[] = [APPLICATION, CONFIG_MAP, SECRET];
 const REQUESTS_AT_ONCE = 8;
 
 export function itemOf(group: string, { apiVersion, kind, metadata: { namespace, name } }: KubeObject): Item {
@@ -29,14 +35,13 @@ export function describeItems(items: InventoryEntry[]): string {
 }
 
 /** Undefined when the server does not serve the kind. */
-export async function kindOf({ kube }: Pass, { apiVersion, kind }: { apiVersion: string; kind: string }) {
-  const known = KNOWN_KINDS.find((candidate) => candidate.kind === kind && candidate.apiVersion === apiVersion);
-  return known ?? definitionKindOf({ apiVersion, kind }) ?? kube.client.discover(apiVersion, kind);
+export async function kindOf({ kube }: Pass, type: { apiVersion: string; kind: string }) {
+  return coreKindOf(type) ?? kube.client.discover(type.apiVersion, type.kind);
 }
 
 /** Deleting one of these deletes what users keep in it. */
 export function holdsData({ kind }: { kind: string }): boolean {
-  return ['CustomResourceDefinition', 'Namespace', 'PersistentVolumeClaim'].includes(kind);
+  return ['CustomResourceDefinition', 'Namespace', 'PersistentVolume', 'PersistentVolumeClaim'].includes(kind);
 }
 
 /** Works on a few items at once. All of them are over before a failure is thrown, so that none runs on unseen. */
@@ -64,6 +69,16 @@ export function recordInventory(pass: Pass, inventory: Inventory): void {
     groups[group].push(entry);
   }
   pass.status.installedResources = groups;
+}
+
+/** Enters objects before they are written, so that a pass which is cut short leaves nothing that no one will prune. */
+export async function recordAhead(pass: Pass, inventory: Inventory, items: Item[]): Promise<void> {
+  const added = items.filter((item) => !inventory.has(keyOf(item)));
+  for (const item of added) inventory.set(keyOf(item), item);
+  if (added.length === 0 || pass.mode !== 'live') return;
+  recordInventory(pass, inventory);
+  const status = { ...pass.resource.status, installedResources: pass.status.installedResources };
+  pass.resource = await pass.kube.updateStatus(VELA_ADDON, pass.resource, status);
 }
 
 async function findInstalled({ kube, namespace, name }: Pass): Promise<Item[]> {

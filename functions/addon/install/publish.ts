@@ -1,4 +1,6 @@
+import { hash } from 'node:crypto';
 import { digestOf } from '../../../shared/data/digest.ts';
+import type { Mode } from '../../../shared/pipeline/function.ts';
 import { APPLICATION, type Application } from '../kinds.ts';
 import { DEPENDENCIES, listedIn, PUBLISH_VERSION, REGISTRY_LABEL, VERSION_LABEL } from '../names.ts';
 import type { Rendered } from '../render/index.ts';
@@ -15,12 +17,17 @@ const CLUSTERS = 'sluice.dev/clusters';
 /** Present once the addon has changed since it was installed, for `context.installer.upgrade`. */
 export const UPGRADED = 'sluice.dev/upgraded';
 
+/** Copies of two labels. They outlast a hand edit of those, and go when `vela` writes the Application. */
+export const WRITTEN_VERSION = 'sluice.dev/version';
+export const WRITTEN_REGISTRY = 'sluice.dev/registry';
+
 export interface Publication extends Target {
   /** Why the workflow is to run, if it is. */
   cause: 'Installed' | 'Upgraded' | 'Repaired' | 'ClusterJoined' | undefined;
 }
 
 interface Situation {
+  mode: Mode;
   rendered: Rendered;
   source: Source;
   clusters: string[];
@@ -30,15 +37,19 @@ interface Situation {
 
 /** The Application to write. It keeps its publishVersion, and so its workflow at rest, unless there is cause. */
 export function publicationOf(situation: Situation): Publication {
-  const { rendered, source, clusters, live } = situation;
+  const { mode, rendered, source, clusters, live } = situation;
   const objects = [rendered.application, ...rendered.companions.map(({ object }) => object)];
   const digest = digestOf(
     objects.map((object) => [object.kind, object.metadata.namespace, object.metadata.name, sealOf(object)]),
   );
   const cause = causeOf(situation, digest);
   const earlier = live?.metadata.annotations;
+  const last = earlier?.[PUBLISH_VERSION];
+  const next = mode === 'live' ? timedPublishVersion(last) : derivedPublishVersion(last, digest);
   const annotations = Object.entries({
-    [PUBLISH_VERSION]: cause ? nextPublishVersion(earlier?.[PUBLISH_VERSION]) : earlier?.[PUBLISH_VERSION],
+    [PUBLISH_VERSION]: cause ? next : last,
+    [WRITTEN_VERSION]: source.addon.metadata.version,
+    [WRITTEN_REGISTRY]: source.registry,
     [RENDERED]: digest,
     [CLUSTERS]: clusters.join(','),
     [DEPENDENCIES]: source.addon.metadata.dependencies?.map(({ name }) => name).join(','),
@@ -67,8 +78,14 @@ function causeOf({ rendered: { application }, clusters, live, inventory }: Situa
 }
 
 /** In `vela`'s form, and never the same twice running. */
-function nextPublishVersion(last: string | undefined): string {
+function timedPublishVersion(last: string | undefined): string {
   const at = (time: number) => `addon-${new Date(time).toISOString().replace(/\D/g, '')}`;
   const now = Date.now();
   return at(now) === last ? at(now + 1) : at(now);
+}
+
+/** The same form from the content alone, so that a command prints the same at every run. */
+function derivedPublishVersion(last: string | undefined, digest: string): string {
+  const digits = BigInt(`0x${hash('sha256', `${last} ${digest}`)}`).toString();
+  return `addon-${digits.slice(-17)}`;
 }

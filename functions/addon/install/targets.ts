@@ -1,7 +1,6 @@
 import { InputError } from '../../../shared/data/errors.ts';
 import { isRecord, sameJson } from '../../../shared/data/json.ts';
 import { parseYaml } from '../../../shared/data/yaml.ts';
-import { hasStatus } from '../../../shared/kube/client.ts';
 import { SECRET } from '../../../shared/kube/core-kinds.ts';
 import { applyMergePatch } from '../../../shared/kube/merge-patch.ts';
 import {
@@ -11,13 +10,13 @@ import {
   type KubeObject,
   type OwnerReference,
 } from '../../../shared/kube/objects.ts';
-import { definitionKindOf } from '../kinds.ts';
+import { coreKindOf, definitionKindOf } from '../kinds.ts';
 import { ADDON_LIMITS, mebibytes } from '../limits.ts';
 import { INSTALLED_BY, installerOf, VELA_HASH_LABEL } from '../names.ts';
 import type { Pass } from '../pass.ts';
 import type { Companion } from '../render/index.ts';
 import { withMetadata } from '../render/objects.ts';
-import { acceptanceOf, hasContent, isWhollyOurs, SEAL, schematicOf, sealOf } from './content.ts';
+import { hasContent, SEAL, schematicOf, sealOf } from './content.ts';
 import { eachOf, type Inventory, type Item, itemOf, keyOf, kindOf } from './inventory.ts';
 
 /** An object that the addon should have, beside what is there. */
@@ -29,7 +28,10 @@ export interface Target {
   live: KubeObject | undefined;
 }
 
-export type Effect = 'unchanged' | 'created' | 'updated' | 'blocked';
+export interface Step extends Target {
+  /** What to send. Undefined if the object is as it should be. */
+  body: KubeObject | undefined;
+}
 
 /** Reads what is there. Of two objects with one name the later counts, as it does in KubeVela. */
 export async function targetsOf(pass: Pass, companions: Companion[]): Promise<Target[]> {
@@ -70,19 +72,17 @@ export function checkWritable({ mode }: Pass, kind: Kind | undefined, object: Ku
   }
 }
 
-/** Makes the object what it should be, and enters it in the inventory. */
-export async function converge(pass: Pass, target: Target, owner: OwnerReference | undefined, inventory: Inventory) {
-  const { item, kind, live } = target;
-  if (!kind) return { effect: 'blocked' as Effect, stored: undefined };
+export async function stepFor(
+  pass: Pass,
+  target: Target,
+  owner: OwnerReference | undefined,
+  inventory: Inventory,
+): Promise<Step> {
+  const { item, live } = target;
   const wanted = sealed(pass, target, owner);
-  const accepted = inventory.get(keyOf(item))?.accepted;
-  if (live && (await isInStep(live, wanted, accepted))) {
-    inventory.set(keyOf(item), { ...item, accepted });
-    return { effect: 'unchanged' as Effect, stored: live };
-  }
-  const stored = live ? await pass.kube.replace(kind, updateOf(live, wanted)) : await create(pass, kind, wanted);
-  if (stored) inventory.set(keyOf(item), { ...item, accepted: acceptanceOf(stored, wanted) });
-  return { effect: (live ? 'updated' : stored ? 'created' : 'blocked') as Effect, stored };
+  if (!live) return { ...target, wanted, body: wanted };
+  const isDone = await isInStep(live, wanted, inventory.get(keyOf(item))?.accepted);
+  return { ...target, wanted, body: isDone ? undefined : updateOf(live, wanted) };
 }
 
 function sealed({ name }: Pass, { wanted, live }: Target, owner: OwnerReference | undefined): KubeObject {
@@ -90,16 +90,6 @@ function sealed({ name }: Pass, { wanted, live }: Target, owner: OwnerReference 
   // The bridge sees only a Secret's metadata, and must learn nothing from it: here a seal only differs from the last.
   const seal = isKind(wanted, SECRET) ? (live?.metadata.resourceVersion ?? 'new') : sealOf(marked);
   return withMetadata(marked, { annotations: { [SEAL]: seal } });
-}
-
-/** Undefined if the object's namespace or kind is not there yet. The Application may well bring it. */
-async function create({ kube }: Pass, kind: Kind, object: KubeObject): Promise<KubeObject | undefined> {
-  try {
-    return await kube.create(kind, object);
-  } catch (error) {
-    if (hasStatus(error, 404)) return undefined;
-    throw error;
-  }
 }
 
 async function isInStep(live: KubeObject, wanted: KubeObject, accepted: string | undefined): Promise<boolean> {
@@ -156,8 +146,8 @@ function updateOf(live: KubeObject, wanted: KubeObject): KubeObject {
   const kept = [...new Set([...(live.metadata.finalizers ?? []), ...finalizers])];
   const isRepair = live.metadata.annotations?.[SEAL] === annotations?.[SEAL];
   const isMerged = isRepair
-    ? !isWhollyOurs(wanted)
-    : ['Service', 'PersistentVolumeClaim', 'Namespace'].includes(wanted.kind);
+    ? !coreKindOf(wanted)
+    : ['Service', 'PersistentVolume', 'PersistentVolumeClaim', 'Namespace'].includes(wanted.kind);
   const metadata = {
     ...live.metadata,
     ownerReferences: owners.length > 0 ? owners : undefined,

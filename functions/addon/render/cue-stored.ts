@@ -5,6 +5,7 @@ import {
   type CueFile,
   compileCue,
   type Declaration,
+  dataNode,
   type Field,
   fileNode,
   parseCue,
@@ -17,6 +18,7 @@ import type { KubeObject } from '../../../shared/kube/objects.ts';
 import { throughGoType } from '../go-types.ts';
 import { DEFINITION_KINDS } from '../kinds.ts';
 import type { PackageFile } from '../package/layout.ts';
+import { importsUsedIn } from './cue-templates.ts';
 import { configMap } from './objects.ts';
 import { ATTRIBUTES, LABELLED } from './shapes.ts';
 
@@ -30,7 +32,8 @@ export function renderDefinition({ path, text }: PackageFile): KubeObject {
   const file = parseCue(text, path);
   const fields = file.declarations.filter((declaration) => declaration.type === 'field');
   const template = templateOf(file, fields);
-  const headers = compileCue([fileNode(fields.filter((field) => nameOf(field) !== 'template'))])
+  const named = fields.filter((field) => nameOf(field) !== 'template');
+  const headers = compileCue([fileNode(named.map((field) => withStatusAsText(file, field, [])))])
     .fields()
     .filter(({ role, presence }) => role === 'data' && presence === 'regular');
   const [header] = headers;
@@ -46,6 +49,19 @@ export function renderDefinition({ path, text }: PackageFile): KubeObject {
     }),
   );
   return within(path, () => definitionOf(header.name, given, template));
+}
+
+/** Newer addons write a status block as a struct. It refers to what KubeVela knows later, and is stored as text. */
+function withStatusAsText(file: CueFile, field: Field, path: (string | undefined)[]): Field {
+  const { value } = field;
+  if (value.type !== 'struct') return field;
+  if (path[1] === 'attributes' && path[2] === 'status') {
+    return { ...field, value: dataNode(printBody({ ...file, imports: importsUsedIn(file, value) }, value), value) };
+  }
+  const declarations = value.declarations.map((inner) =>
+    inner.type === 'field' ? withStatusAsText(file, inner, [...path, nameOf(field)]) : inner,
+  );
+  return { ...field, value: { ...value, declarations } };
 }
 
 function templateOf(file: CueFile, fields: Field[]): string {

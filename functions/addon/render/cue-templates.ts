@@ -89,7 +89,7 @@ function withArgsChecked(instance: CueValue): CueValue {
 
 function evaluateAlone(file: CueFile, context: CueFile[]): EvaluatedTemplates['components'] {
   // KubeVela lets a stand-alone file keep an import that it does not use.
-  const imports = file.imports.filter(({ name }) => mentions(file.declarations, name));
+  const imports = importsUsedIn(file, file.declarations);
   const nested = fileNode([fieldNode(NESTED, structNode(file.declarations, file), true)], imports);
   try {
     const resource = compileAddonCue([...context, nested]).lookup(NESTED);
@@ -100,6 +100,10 @@ function evaluateAlone(file: CueFile, context: CueFile[]): EvaluatedTemplates['c
     if (error instanceof CueError) error.message = error.message.replace(new RegExp(`: ${NESTED}(\\.|: )`), ': ');
     throw error;
   }
+}
+
+export function importsUsedIn({ imports }: CueFile, syntax: object): CueFile['imports'] {
+  return imports.filter(({ name }) => mentions(syntax, name));
 }
 
 function mentions(node: unknown, name: string): boolean {

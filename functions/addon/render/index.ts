@@ -2,10 +2,10 @@ import { posix } from 'node:path';
 import { InputError } from '../../../shared/data/errors.ts';
 import { goJson } from '../../../shared/data/json.ts';
 import { parseYaml } from '../../../shared/data/yaml.ts';
-import type { KubeObject } from '../../../shared/kube/objects.ts';
+import { describeObject, type KubeObject } from '../../../shared/kube/objects.ts';
 import type { Args } from '../args.ts';
 import { type Application, DEFINITION_KINDS, definitionKindOf } from '../kinds.ts';
-import { ADDON_LIMITS, checkWrittenSize } from '../limits.ts';
+import { ADDON_LIMITS, checkData } from '../limits.ts';
 import { type AddonPackage, isCue, type PackageFile } from '../package/layout.ts';
 import { renderApplication } from './application.ts';
 import { configMap, withMetadata, writable, yamlObjects } from './objects.ts';
@@ -36,10 +36,13 @@ export async function renderAddon(addon: AddonPackage, args: Args, namespace: st
     schemas: inNamespace(addon.schemas.map(uiSchema)),
     velaQLViews: [...bound(yamlIn(addon.views)), ...inNamespace(await cueIn(addon, 'views'))],
   };
-  checkWrittenSize([application, groups], ADDON_LIMITS.renderedBytes, 'the rendered addon');
+  const companions = Object.entries(groups).flatMap(([group, objects]) => objects.map((object) => ({ group, object })));
+  const all = [application, ...companions.map(({ object }) => object)];
+  const byName = Object.fromEntries(all.map((object) => [describeObject(object, object.metadata), object]));
+  checkData(byName, ADDON_LIMITS.renderedBytes, 'the rendered addon');
   return {
     application: withMetadata(application, { annotations: definitionAnnotations(definitions) }),
-    companions: Object.entries(groups).flatMap(([group, objects]) => objects.map((object) => ({ group, object }))),
+    companions,
     requiredClusters,
   };
 }
@@ -70,7 +73,7 @@ function checkDefinition(object: KubeObject, path: string): void {
 function uiSchema(file: PackageFile): KubeObject {
   const [name = ''] = posix.basename(file.path).split('.');
   const schema = parseYaml(file.text, file.path, { lastKeyWins: true });
-  checkWrittenSize(schema, ADDON_LIMITS.objectBytes, file.path);
+  checkData(schema, ADDON_LIMITS.objectBytes, file.path);
   return configMap({ name }, { 'ui-schema': goJson(schema) });
 }
 

@@ -56,7 +56,8 @@ const schematic: Fields = {
   },
 };
 const definitionRef: Fields = { name: 'string', version: 'string' };
-const status: Fields = { customStatus: 'string', healthPolicy: 'string' };
+const common: Fields = { schematic, version: 'string' };
+const status: Fields = { customStatus: 'string', healthPolicy: 'string', details: 'string' };
 
 /** What the `attributes` of a CUE definition may hold, by its `type`. */
 export const ATTRIBUTES = {
@@ -66,7 +67,7 @@ export const ATTRIBUTES = {
     revisionLabel: 'string',
     podSpecPath: 'string',
     status,
-    schematic,
+    ...common,
     extension: 'object',
   },
   trait: {
@@ -80,9 +81,9 @@ export const ATTRIBUTES = {
     controlPlaneOnly: 'bool',
     stage: 'string',
     status,
-    schematic,
+    ...common,
     extension: 'object',
   },
-  policy: { definitionRef, manageHealthCheck: 'bool', schematic },
-  'workflow-step': { definitionRef, schematic },
+  policy: { definitionRef, manageHealthCheck: 'bool', ...common },
+  'workflow-step': { definitionRef, ...common },
 } as const satisfies Record<string, Fields>;

@@ -1,5 +1,7 @@
-import { Agent, request } from 'undici';
+import { Agent, type Dispatcher, ProxyAgent, request } from 'undici';
 import { InputError, messageOf } from '../../../shared/data/errors.ts';
+import { proxyFor } from '../../../shared/kube/proxy-environment.ts';
+import type { FunctionContext } from '../../../shared/pipeline/function.ts';
 import { ADDON_LIMITS, mebibytes } from '../limits.ts';
 
 export interface RegistryAccess {
@@ -13,24 +15,27 @@ const SILENCE_MS = 5000;
 const DOWNLOAD_MS = 30_000;
 const REDIRECTS = [301, 302, 303, 307, 308];
 
-const agents = new Map<boolean, Agent>();
+const agents = new Map<string, Dispatcher>();
 
-function agent(rejectUnauthorized: boolean): Agent {
-  const connect = { rejectUnauthorized, timeout: SILENCE_MS };
-  const kept = agents.get(rejectUnauthorized) ?? new Agent({ connect, headersTimeout: SILENCE_MS });
-  agents.set(rejectUnauthorized, kept);
+function agent(rejectUnauthorized: boolean, proxy: string | undefined): Dispatcher {
+  const key = `${rejectUnauthorized} ${proxy}`;
+  const [connect, headersTimeout] = [{ rejectUnauthorized, timeout: SILENCE_MS }, SILENCE_MS];
+  const proxied = { requestTls: connect, proxyTls: { timeout: SILENCE_MS }, proxyTunnel: false, headersTimeout };
+  const kept =
+    agents.get(key) ?? (proxy ? new ProxyAgent({ uri: proxy, ...proxied }) : new Agent({ connect, headersTimeout }));
+  agents.set(key, kept);
   return kept;
 }
 
 /** Follows redirects by hand: credentials and leave to skip TLS checks hold for the registry's own origin alone. */
-export async function download(start: URL, registry: RegistryAccess, limit: number, stop: AbortSignal) {
-  const signal = AbortSignal.any([stop, AbortSignal.timeout(DOWNLOAD_MS)]);
+export async function download(context: FunctionContext, start: URL, registry: RegistryAccess, limit: number) {
+  const signal = AbortSignal.any([context.signal, AbortSignal.timeout(DOWNLOAD_MS)]);
   let url = start;
   try {
     for (let hop = 0; hop <= ADDON_LIMITS.redirects; hop++) {
       const isOwn = url.origin === registry.url.origin;
       const { statusCode, headers, body } = await request(url, {
-        dispatcher: agent(!(isOwn && registry.insecureSkipTLS)),
+        dispatcher: agent(!(isOwn && registry.insecureSkipTLS), proxyFor(url, context.environment)),
         headers: isOwn && registry.authorization ? { authorization: registry.authorization } : {},
         signal,
       });

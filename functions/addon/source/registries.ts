@@ -12,7 +12,7 @@ import { ADDON_LIMITS } from '../limits.ts';
 import { REGISTRY_CONFIG_MAP } from '../names.ts';
 import type { AddonPackage } from '../package/layout.ts';
 import { NUMBERS_AS_TEXT, type Requirements } from '../package/metadata.ts';
-import { isAskedFor, type Pass, readInput } from '../pass.ts';
+import { isAskedFor, isRequested, type Pass, readInput } from '../pass.ts';
 import { cachedPackage } from './archives.ts';
 import { download, type RegistryAccess } from './download.ts';
 import { compareVersionTexts } from './versions.ts';
@@ -106,26 +106,26 @@ function indexOf(pass: Pass, access: RegistryAccess): Promise<Index> {
   const key = digestOf({ ...access, url: access.url.href });
   const known = indexes.get(key);
   const isSettled = !isAskedFor(pass) && !!pass.status.installedVersion && pass.status.phase !== 'failed';
-  if (known && (isSettled || known.isDown || known.readBy.has(pass))) return known.index;
+  if (known && (isSettled || (known.isDown && !isRequested(pass)) || known.readBy.has(pass))) return known.index;
   const started = Date.now();
-  const fresh = { index: fetchIndex(access, pass.signal), readBy: new WeakSet([pass]) };
+  const fresh = { index: fetchIndex(pass, access), readBy: new WeakSet([pass]) };
   indexes.set(key, fresh);
   // A failure is remembered for about as long as it took: a dead host is not waited for by everyone in turn.
   fresh.index.catch(() => indexes.set(key, { ...fresh, isDown: true }, { ttl: 1 + 3 * (Date.now() - started) }));
   return fresh.index;
 }
 
-async function fetchIndex(access: RegistryAccess, signal: AbortSignal): Promise<Index> {
+async function fetchIndex(pass: Pass, access: RegistryAccess): Promise<Index> {
   const file = 'index.yaml';
-  const bytes = await download(webAddress(file, access.url), access, ADDON_LIMITS.indexBytes, signal);
+  const bytes = await download(pass, webAddress(file, access.url), access, ADDON_LIMITS.indexBytes);
   return conforming(indexSchema, parseYaml(decodeText(bytes, file), file, { schema: NUMBERS_AS_TEXT }), file);
 }
 
-async function fetchArchive({ signal }: Pass, access: RegistryAccess, { urls, digest }: Entry): Promise<Buffer> {
+async function fetchArchive(pass: Pass, access: RegistryAccess, { urls, digest }: Entry): Promise<Buffer> {
   let failure: unknown = new InputError('the index gives no url');
   for (const url of urls ?? []) {
     try {
-      const archive = await download(webAddress(url, access.url), access, ADDON_LIMITS.archiveBytes, signal);
+      const archive = await download(pass, webAddress(url, access.url), access, ADDON_LIMITS.archiveBytes);
       const found = hash('sha256', archive);
       if (!digest || digest.toLowerCase().replace(/^sha256:/, '') === found) return archive;
       throw new InputError(`the download has the digest ${found}, but the index says ${digest}`);

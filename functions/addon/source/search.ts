@@ -12,17 +12,18 @@ export async function searchRegistries(pass: Pass, request: Request): Promise<So
   const problems: string[] = [];
   let isTransient = false;
   for (const registry of await registriesFor(pass, request)) {
-    let releases: Release[];
+    let releases: Release[] | undefined;
     try {
       releases = await registry.releases(request.name);
+      const choice = await choose(pass, request, releases);
+      if (typeof choice !== 'string') return await sourceOf(pass, request, registry, releases, choice);
+      problems.push(`registry ${registry.name}: ${choice}`);
     } catch (error) {
+      // A package that is there but wrong is not swapped for another registry's.
+      if (releases && error instanceof InputError) throw error;
       isTransient ||= !(error instanceof InputError);
       problems.push(`registry ${registry.name}: ${messageOf(error)}`);
-      continue;
     }
-    const choice = await choose(pass, request, releases);
-    if (typeof choice !== 'string') return sourceOf(pass, request, registry, releases, choice);
-    problems.push(`registry ${registry.name}: ${choice}`);
   }
   const wanted = [request.name, request.spec.version ?? request.installed?.version ?? []].flat().join(' ');
   const reasons = problems.join('; ') || 'no registry is configured, and there is no spec.source';
