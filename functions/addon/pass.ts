@@ -12,6 +12,7 @@ export type Stage =
   | 'ParametersUnavailable'
   | 'SourceUnavailable'
   | 'RenderFailed'
+  | 'DataWouldBeLost'
   | 'UnknownCluster'
   | 'DefinitionConflict'
   | 'DependencyNotReady'

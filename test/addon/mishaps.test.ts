@@ -121,6 +121,32 @@ test("an output does not overwrite the user's own object unasked", async () => {
   expect((await client.get(CONFIG_MAP, mine.metadata))?.data).toBeUndefined();
 });
 
+test('a version that drops data from the components needs pruneData, unless the addon spares it', async () => {
+  const rules = [{ selector: { resourceTypes: ['PersistentVolume'] }, strategy: 'never' }];
+  const storage = { type: 'storage', properties: { pvc: [{ name: 'disk' }, { name: 'lent', mountOnly: true }] } };
+  const components = [{ name: 'db', type: 'worker', traits: [storage] }];
+  const objects = ['CustomResourceDefinition', 'PersistentVolume', 'Service'];
+  registry.publish({
+    'metadata.yaml': 'name: demo\nversion: 0.1.0\nneedNamespace: [jobs, stays]',
+    'template.yaml': JSON.stringify({
+      spec: { components, policies: [{ type: 'garbage-collect', properties: { rules } }] },
+    }),
+    'resources/all.yaml': objects.map((kind) => `{kind: ${kind}, metadata: {name: a}}`).join('\n---\n'),
+  });
+  registry.publish(addonFiles('demo', '0.2.0', { needNamespace: ['stays'] }));
+  await install({ version: '0.1.0' });
+  const before = await application();
+  await change({ version: '0.2.0' });
+  expect(await pass()).toEqual({
+    kind: 'refused',
+    reason: expect.stringContaining('delete Namespace jobs, CustomResourceDefinition a, PersistentVolumeClaim disk.'),
+  });
+  expect(await application()).toEqual(before);
+  await change({ pruneData: true });
+  await pass();
+  expect(await installed()).toEqual(['0.2.0', 'plain']);
+});
+
 test("KubeVela's webhook is not held to a dry run that comes before the definitions", async () => {
   await install({ version: '1.0.0' });
   const replace = client.replace.bind(client);

@@ -17,6 +17,7 @@ import { isWanted } from '../source/versions.ts';
 import { checkClashes } from './clashes.ts';
 import { clustersReached } from './clusters.ts';
 import { ensureDependencies } from './dependencies.ts';
+import { checkDataStays } from './dropped-data.ts';
 import { describeItems, readInventory, recordInventory } from './inventory.ts';
 import { prune } from './prune.ts';
 import { publicationOf, UPGRADED, WRITTEN_REGISTRY, WRITTEN_VERSION } from './publish.ts';
@@ -40,6 +41,8 @@ export async function install(pass: Pass, given: AddonPackage | undefined): Prom
   const rendered = await cachedRender(pass, source.addon, resolved.args);
   checkWritable(pass, APPLICATION, rendered.application);
   const targets = await targetsOf(pass, [...rendered.companions, ...secretsFor(pass, resolved)]);
+  pass.stage = 'DataWouldBeLost';
+  checkDataStays(pass, live, rendered);
   pass.stage = 'UnknownCluster';
   const clusters = await clustersReached(pass, rendered);
   pass.stage = 'DefinitionConflict';

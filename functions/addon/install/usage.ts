@@ -44,6 +44,6 @@ export async function typesUsedBy({ kube }: Pass, { metadata, spec }: Applicatio
   );
 }
 
-function records(lists: unknown[]): Record<string, unknown>[] {
+export function records(lists: unknown[]): Record<string, unknown>[] {
   return lists.flat().filter(isRecord);
 }

@@ -103,7 +103,7 @@ spec:
                   description: Ignore the addon's requirements on the versions of KubeVela and Kubernetes.
                   type: boolean
                 pruneData:
-                  description: Also delete the CRDs, Namespaces, volumes and volume claims among the addon's outputs.
+                  description: Let the CRDs, Namespaces, volumes and volume claims that the addon drops be deleted.
                   type: boolean
                 deletionPolicy:
                   description: >-
