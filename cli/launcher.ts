@@ -14,7 +14,9 @@ const SAVE_AFTER_MILLISECONDS = 3000;
 const BAD_USAGE = 2;
 
 const stamp = Buffer.from(BUNDLE_DIGEST);
-const unsaved = new Map<string, Script>();
+const loaded = new Map<string, unknown>();
+/** By the path of their cache. */
+const [uncached, cached] = [new Map<string, Script>(), new Map<string, Script>()];
 
 function cachePathOf(name: string): string | undefined {
   const { XDG_CACHE_HOME, HOME = '' } = process.env;
@@ -46,27 +48,34 @@ function ifPossible<T>(work: () => T): T | undefined {
   }
 }
 
-function save(): void {
-  for (const [path, script] of unsaved) ifPossible(() => writeCache(path, script));
-  unsaved.clear();
+function save(scripts: Iterable<[string, Script]>): void {
+  for (const [path, script] of scripts) ifPossible(() => writeCache(path, script));
 }
 
-/** Stands in for `require` in the bundle, whose stand-ins ask for each of its files once. */
+/** Stands in for `require` in the bundle. */
 function load(name: string, cacheName = basename(name)): unknown {
   if (!name.startsWith('./')) return require(name);
+  if (loaded.has(name)) return loaded.get(name);
   const filename = join(__dirname, name);
   const cachePath = cachePathOf(cacheName);
   const cachedData = cachePath ? ifPossible(() => readCache(cachePath)) : undefined;
   const source = `(function(module,exports,require,__dirname){${readFileSync(filename, 'utf8')}\n})`;
   const script = new Script(source, { filename, cachedData });
-  if (cachePath && (script.cachedDataRejected !== false || isRefreshing)) unsaved.set(cachePath, script);
+  if (cachePath) (script.cachedDataRejected === false ? cached : uncached).set(cachePath, script);
   const module = { exports: {} };
   script.runInThisContext()(module, module.exports, load, __dirname);
+  loaded.set(name, module.exports);
   return module.exports;
 }
 
-const isRefreshing = Math.random() < REFRESH_SHARE;
-setTimeout(save, SAVE_AFTER_MILLISECONDS).unref();
-process.on('exit', (code) => code === BAD_USAGE || save());
+function saveAtExit(code: number): void {
+  if (code !== BAD_USAGE) save(Math.random() < REFRESH_SHARE ? [...uncached, ...cached] : uncached);
+}
+
+process.on('exit', saveAtExit);
+setTimeout(() => {
+  process.off('exit', saveAtExit);
+  save(uncached);
+}, SAVE_AFTER_MILLISECONDS).unref();
 // Loading bytecode takes time too, so each command keeps its own.
 load('./main.cjs', `main-${/^[a-z]+$/.exec(process.argv[2] ?? '') ?? ''}`);

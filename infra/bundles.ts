@@ -1,8 +1,8 @@
 import { hash } from 'node:crypto';
-import { readFileSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { basename, join, normalize, relative, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { type BuildOptions, build, type Plugin } from 'esbuild';
+import { type BuildOptions, build, type OnResolveArgs, type Plugin } from 'esbuild';
 import { FUNCTION_NAMES } from '../shared/pipeline/function.ts';
 
 export const PROJECT_ROOT = fileURLToPath(new URL('..', import.meta.url));
@@ -21,22 +21,33 @@ const COMMON = {
   minifyWhitespace: true,
   minifySyntax: true,
   legalComments: 'external',
-  outExtension: { '.js': '.cjs' },
   logLevel: 'warning',
-  metafile: true,
 } satisfies BuildOptions;
 
-/** Libraries that many runs never call. Each gets a file of its own, read when one of its exports is first used. */
+/**
+ * What many runs never call is deferred: it gets a file of its own, read when one of its exports is first used.
+ * Each of these folders may import only those after it, and deferred libraries.
+ */
+const DEFERRED_FOLDERS = ['parameter-schema', 'config-files', 'go-template', 'cue', 'data'].map((name) =>
+  join(PROJECT_ROOT, 'shared', name, sep),
+);
+const KUBECONFIG_LIBRARY = '@kubernetes/client-node/dist/config.js';
 const DEFERRED_LIBRARIES = [
   '@aws-sdk/client-sqs',
   '@grpc/grpc-js',
+  KUBECONFIG_LIBRARY,
   '@rgrove/parse-xml',
+  '@smithy/core/checksum',
+  '@smithy/signature-v4',
   'diff',
   'fauxqs',
   'hpagent',
+  'js-yaml',
   'jsonc-parser',
   'jsonpath-plus',
+  'lru-cache',
   'openid-client',
+  'pino',
   'prom-client',
   're2js',
   'socks-proxy-agent',
@@ -44,60 +55,91 @@ const DEFERRED_LIBRARIES = [
   'toml-eslint-parser',
   'undici',
 ];
-const DEFERRED_BUILT_INS = ['child_process', 'crypto', 'http', 'https', 'net', 'tls', 'zlib'].map(
-  (name) => `node:${name}`,
-);
+const DEFERRED_BUILT_INS = /^node:(child_process|crypto|https?|net|tls|zlib)$/;
 /** What client-node's KubeConfig needs only to make generated API clients and to parse files, which Sluice does itself. */
 const UNUSED_BY_KUBECONFIG = ['./gen/index.js', 'node-fetch', 'js-yaml'];
 
 /** A module that stands in for another. The proxy is its prototype, since esbuild's imports copy own properties. */
-const standIn = (path: string) => `
-  let loaded;
+const standIn = (load: string) => `
   module.exports = Object.create(new Proxy({}, {
     get(_, name, holder) {
-      const value = (loaded ??= require(${JSON.stringify(path)}))[name];
+      const value = ${load}[name];
       Object.defineProperty(holder, name, { value });
       return value;
     },
   }));`;
 
-/** Puts stand-ins in place of what is deferred, and adds to `libraries` the entry of each file that they load. */
-function deferring(libraries: Record<string, string>): Plugin {
+const fileNameOf = (name: string) => `${name.replace(/^@|\.js$/g, '').replaceAll('/', '-')}.cjs`;
+const rankOf = (path: string) => DEFERRED_FOLDERS.findIndex((folder) => path.startsWith(folder));
+const folderOf = (path: string) => DEFERRED_FOLDERS[rankOf(path)];
+const quoted = JSON.stringify;
+
+/** What a build's stand-ins load: source files, and libraries with the folder to look for each from. */
+interface Deferred {
+  modules: Set<string>;
+  libraries: Map<string, string>;
+}
+
+/** If an import is to be deferred, notes it and returns the code that loads it. */
+function defer({ path, importer, resolveDir, kind }: OnResolveArgs, deferred: Deferred): string | undefined {
+  if (kind === 'entry-point') return undefined;
+  if (DEFERRED_BUILT_INS.test(path)) return `require(${quoted(path)})`;
+  if (importer.endsWith(normalize(KUBECONFIG_LIBRARY)) && UNUSED_BY_KUBECONFIG.includes(path)) return 'undefined';
+  if (DEFERRED_LIBRARIES.includes(path)) {
+    deferred.libraries.set(path, resolveDir);
+    return `require(${quoted(`./${fileNameOf(path)}`)})`;
+  }
+  const source = join(resolveDir, path);
+  const folder = folderOf(source);
+  if (!path.startsWith('.') || folder === folderOf(importer)) return undefined;
+  if (!folder || rankOf(source) < rankOf(importer)) throw new Error('see DEFERRED_FOLDERS for what it may import');
+  deferred.modules.add(source);
+  return `require(${quoted(`./${fileNameOf(basename(folder))}`)})[${quoted(relative(folder, source))}]()`;
+}
+
+function deferring(deferred: Deferred): Plugin {
   const namespace = 'deferred';
-  const filter = new RegExp(`^(${[...DEFERRED_LIBRARIES, ...DEFERRED_BUILT_INS, ...UNUSED_BY_KUBECONFIG].join('|')})$`);
+  // Only what leaves a folder can be deferred, and every call from esbuild slows the build.
+  const filter = /^(\.\.\/.*\.ts$|\.\/gen\/|[^.])/;
   return {
     name: namespace,
     setup(bundler) {
       bundler.onResolve({ filter: /./, namespace }, ({ path }) => ({ path, external: true }));
-      bundler.onResolve({ filter, namespace: 'file' }, async ({ path, importer, resolveDir, kind }) => {
-        if (UNUSED_BY_KUBECONFIG.includes(path)) {
-          return /client-node.dist.config\.js$/.test(importer) ? { path, namespace } : undefined;
-        }
-        if (DEFERRED_BUILT_INS.includes(path)) return { path, namespace };
-        const name = `libraries/${path.replace('@', '').replace('/', '-')}`;
-        libraries[name] = (await bundler.resolve(path, { resolveDir, kind, namespace: 'entry' })).path;
-        return { path: `./${name}.cjs`, namespace };
+      bundler.onResolve({ filter, namespace: 'file' }, (imported) => {
+        const path = defer(imported, deferred);
+        return path === undefined ? undefined : { path, namespace };
       });
       bundler.onLoad({ filter: /./, namespace }, ({ path }) => ({ contents: standIn(path) }));
     },
   };
 }
 
-/** Writes `main.cjs` and its libraries, and returns the paths of them all. */
-async function bundle(main: string, target: string, outdir: string): Promise<string[]> {
-  const libraries: Record<string, string> = {};
-  const results = [
-    await build({ ...COMMON, target, outdir, entryPoints: { main }, plugins: [deferring(libraries)] }),
-    await build({ ...COMMON, target, outdir, entryPoints: libraries }),
-  ];
-  return results.flatMap(({ metafile }) => Object.keys(metafile.outputs)).map((path) => join(PROJECT_ROOT, path));
+/** Writes `main.cjs`, and beside it what it defers. */
+async function bundle(main: string, target: string, outdir: string): Promise<void> {
+  const { modules, libraries }: Deferred = { modules: new Set(), libraries: new Map() };
+  const plugins = [deferring({ modules, libraries })];
+  const write = (name: string, input: BuildOptions) =>
+    build({ ...COMMON, ...input, target, outfile: join(outdir, fileNameOf(name)) });
+
+  await write('main', { entryPoints: [main], plugins });
+  for (const resolveDir of DEFERRED_FOLDERS) {
+    const paths = [...modules]
+      .filter((path) => folderOf(path) === resolveDir)
+      .map((path) => relative(resolveDir, path));
+    const loaders = paths.sort().map((path) => `${quoted(path)}: () => require(${quoted(`./${path}`)})`);
+    await write(basename(resolveDir), { stdin: { resolveDir, contents: `module.exports = {${loaders}}` }, plugins });
+  }
+  await write(KUBECONFIG_LIBRARY, { entryPoints: [KUBECONFIG_LIBRARY], plugins });
+  libraries.delete(KUBECONFIG_LIBRARY);
+  await Promise.all([...libraries].map(([name, absWorkingDir]) => write(name, { absWorkingDir, entryPoints: [name] })));
 }
 
 /** Builds the `sluice` command into a folder. Returns the path of its entry. */
 export async function buildCommand(outdir: string): Promise<string> {
   const target = 'node20.19';
-  const files = await bundle('cli/sluice.ts', target, outdir);
-  const digest = hash('sha256', Buffer.concat(files.sort().map((path) => readFileSync(path))));
+  await bundle('cli/sluice.ts', target, outdir);
+  const files = readdirSync(outdir).filter((name) => name.endsWith('.cjs'));
+  const digest = hash('sha256', Buffer.concat(files.map((name) => readFileSync(join(outdir, name)))));
   const outfile = join(outdir, 'sluice.js');
   const define = { BUNDLE_DIGEST: JSON.stringify(digest) };
   await build({ ...COMMON, target, outfile, define, entryPoints: ['cli/launcher.ts'] });

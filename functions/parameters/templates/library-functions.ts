@@ -2,9 +2,9 @@ import { InputError } from '../../../shared/data/errors.ts';
 import { isRecord } from '../../../shared/data/json.ts';
 import { findMatches } from '../../../shared/data/regex.ts';
 import { parseYamlDocuments } from '../../../shared/data/yaml.ts';
+import { defineFunction } from '../../../shared/go-template/functions.ts';
 import {
   Dict,
-  defineFunction,
   sprintf,
   stringList,
   type TemplateFunctions,

@@ -1,5 +1,6 @@
 import * as z from 'zod';
-import { defineFunction, type TemplateFunctions } from '../../../shared/go-template/index.ts';
+import { defineFunction } from '../../../shared/go-template/functions.ts';
+import type { TemplateFunctions } from '../../../shared/go-template/index.ts';
 import { spend } from '../../../shared/go-template/limits.ts';
 import { containerSchema, resourcesSchema } from '../../../shared/kube/core-kinds.ts';
 import { conforming } from '../../../shared/kube/objects.ts';
