@@ -41,7 +41,7 @@ export const NEEDS: Record<string, Partial<Record<Scope, Record<string, string>>
     served: {
       ':configmaps': 'list create patch delete',
       'apps.kubeblocks.io:clusters components': 'patch',
-      'parameters.kubeblocks.io:componentparameters': 'get list create patch delete',
+      'parameters.kubeblocks.io:componentparameters': 'get list create update patch delete',
       'parameters.kubeblocks.io:parameters': 'get list patch delete',
       'parameters.kubeblocks.io:componentparameters/status parameters/status': 'patch',
       'parameters.kubeblocks.io:componentparameters/finalizers': 'update',

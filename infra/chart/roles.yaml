@@ -89,7 +89,7 @@ parameters:
       verbs: [patch]
     - apiGroups: [parameters.kubeblocks.io]
       resources: [componentparameters]
-      verbs: [get, list, create, patch, delete]
+      verbs: [get, list, create, update, patch, delete]
     - apiGroups: [parameters.kubeblocks.io]
       resources: [parameters]
       verbs: [get, list, patch, delete]

@@ -12,7 +12,7 @@ import { INPUTS, recordedInputs } from '../../../shared/kubeblocks/recorded-inpu
 import { lastingOutcomeOf } from '../../../shared/pipeline/outcome.ts';
 import { changesData, configMapFor } from '../config/config-map.ts';
 import type { ConfigPlan, Problem } from '../config/draft.ts';
-import { patched, sameItem } from '../config/item.ts';
+import { sameItem } from '../config/item.ts';
 import { withFinalizer } from '../finalizer.ts';
 import { LEDGER, type LedgerEntry, ledgerText, readLedger } from '../requests/ledger.ts';
 import { type ComponentPlan, CUSTOM_TEMPLATE_SEEN } from './plan.ts';
@@ -41,9 +41,10 @@ export async function writeSpec(kube: Session, plan: ComponentPlan): Promise<Com
   const { parameter, ledger, configs } = plan;
   const wanted = componentParameterFor(plan);
   try {
-    return await (parameter
-      ? kube.update(COMPONENT_PARAMETER, parameter, wanted)
-      : kube.create(COMPONENT_PARAMETER, wanted));
+    if (!parameter) return await kube.create(COMPONENT_PARAMETER, wanted);
+    if (sameJson(wanted.spec, parameter.spec)) return await kube.update(COMPONENT_PARAMETER, parameter, wanted);
+    // A merge patch would drop a payload's nulls, and KubeBlocks renders again when a payload's bytes differ.
+    return await kube.replace(COMPONENT_PARAMETER, wanted);
   } catch (error) {
     const problem = refusalOf(error, 'the ComponentParameter');
     const recorded = new Set(readLedger(parameter).map(({ id }) => id));
@@ -59,9 +60,8 @@ function componentParameterFor(plan: ComponentPlan): ComponentParameter {
   const stored = parameter?.spec.configItemDetails ?? [];
   // An item that means the same keeps its stored form, so that a takeover moves no generation.
   const items = configs.map(({ item }) => stored.find((candidate) => sameItem(candidate, item)) ?? item);
-  const names = { clusterName: id.cluster, componentName: id.component, ...parameter?.spec };
-  const isNewSpec = !sameJson({ ...names, configItemDetails: items }, parameter?.spec);
-  const spec = { ...names, configItemDetails: parameter && isNewSpec ? items.map(patched) : items };
+  const spec = { clusterName: id.cluster, componentName: id.component, ...parameter?.spec, configItemDetails: items };
+  const isNewSpec = !sameJson(spec, parameter?.spec);
   const inputs = [...new Set(renders.inputs)].sort(compareText);
   // Ended requests and inputs that are no longer read are dropped with the next write, and are not worth their own.
   const [recorded, watched] = [readLedger(parameter), parameter ? recordedInputs(parameter) : []];

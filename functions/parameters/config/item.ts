@@ -1,6 +1,6 @@
 import { compareText, escapeLikeGo, sortedJson, tryParseJson } from '../../../shared/data/json.ts';
 import type { ConfigMap } from '../../../shared/kube/core-kinds.ts';
-import { applyMergePatch, mergePatchBetween } from '../../../shared/kube/merge-patch.ts';
+import { mergePatchBetween } from '../../../shared/kube/merge-patch.ts';
 import { ANNOTATION } from '../../../shared/kubeblocks/names.ts';
 import { type FileParams, type Item, itemSchema } from '../../../shared/kubeblocks/parameter-kinds.ts';
 
@@ -45,11 +45,6 @@ export function normalized({ name, payload, configSpec, userConfigTemplates: cus
 export function appliedItem({ metadata }: ConfigMap): Item | undefined {
   const item = itemSchema.safeParse(tryParseJson(metadata.annotations?.[ANNOTATION.appliedItem])).data;
   return item && normalized(item);
-}
-
-/** A payload is created with a null for an unset side of the resources, and any merge patch of the spec drops that. */
-export function patched(item: Item): Item {
-  return item.payload ? { ...item, payload: applyMergePatch({}, item.payload) as Item['payload'] } : item;
 }
 
 export function samePayload(left: Item['payload'], right: Item['payload']): boolean {
