@@ -31,14 +31,14 @@ const COMMON = {
 const DEFERRED_FOLDERS = ['parameter-schema', 'config-files', 'go-template', 'cue', 'data'].map((name) =>
   join(PROJECT_ROOT, 'shared', name, sep),
 );
+/** Schemas read these as they are built, which should not load the folder around them. */
+const COPIED_CONSTANTS = '/config-files/types.ts';
 const KUBECONFIG_LIBRARY = '@kubernetes/client-node/dist/config.js';
 const DEFERRED_LIBRARIES = [
   '@aws-sdk/client-sqs',
   '@grpc/grpc-js',
   KUBECONFIG_LIBRARY,
   '@rgrove/parse-xml',
-  '@smithy/core/checksum',
-  '@smithy/signature-v4',
   'diff',
   'fauxqs',
   'hpagent',
@@ -55,7 +55,7 @@ const DEFERRED_LIBRARIES = [
   'toml-eslint-parser',
   'undici',
 ];
-const DEFERRED_BUILT_INS = /^node:(child_process|crypto|https?|net|tls|zlib)$/;
+const DEFERRED_BUILT_INS = /^node:(child_process|crypto|https?|net|stream\/\w+|tls|zlib)$/;
 /** What client-node's KubeConfig needs only to make generated API clients and to parse files, which Sluice does itself. */
 const UNUSED_BY_KUBECONFIG = ['./gen/index.js', 'node-fetch', 'js-yaml'];
 
@@ -82,7 +82,7 @@ interface Deferred {
 
 /** If an import is to be deferred, notes it and returns the code that loads it. */
 function defer({ path, importer, resolveDir, kind }: OnResolveArgs, deferred: Deferred): string | undefined {
-  if (kind === 'entry-point') return undefined;
+  if (kind === 'entry-point' || path.endsWith(COPIED_CONSTANTS)) return undefined;
   if (DEFERRED_BUILT_INS.test(path)) return `require(${quoted(path)})`;
   if (importer.endsWith(normalize(KUBECONFIG_LIBRARY)) && UNUSED_BY_KUBECONFIG.includes(path)) return 'undefined';
   if (DEFERRED_LIBRARIES.includes(path)) {
