@@ -39,7 +39,8 @@ export class Feed implements Subscriber {
   constructor({ triggers, sender, serves }: FeedOptions) {
     this.triggers = triggers;
     this.#sender = sender;
-    this.#router = new Router({ serves, ring: (route) => this.#wake(route, true) });
+    // Urgent timers ring in numbers when functions are behind, which is the worst time to read everything again.
+    this.#router = new Router({ serves, ring: (route) => this.#wake(route, !route.urgent) });
     this.ready = new Promise((resolve) => {
       this.#markReady = resolve;
     });

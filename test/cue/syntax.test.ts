@@ -68,6 +68,11 @@ test('a body is printed with its imports, comments and multi-line strings', () =
   expect(exported(text)).toEqual({ a: ' X\n' });
 });
 
+test('a printed body keeps the comment above its imports, and not one that stands apart', () => {
+  const file = parseCue('// licence\n\n// for Join\nimport "strings"\ntemplate: {a: 1}\n', 'd.cue');
+  expect(printBody(file, (file.declarations[0] as any).value)).toBe('// for Join\nimport (\n\t"strings"\n)\n\na: 1\n');
+});
+
 test('texts compare as parsed CUE with comments', () => {
   const original = canonicalCue('// why\n"a": {b: (1 + 2)}\nc: {[string]: _}');
   expect(canonicalCue('// why\na: b: 1+2\nc: {\n...\n}\n')).toBe(original);
