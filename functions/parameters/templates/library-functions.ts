@@ -2,9 +2,9 @@ import { InputError } from '../../../shared/data/errors.ts';
 import { isRecord } from '../../../shared/data/json.ts';
 import { findMatches } from '../../../shared/data/regex.ts';
 import { parseYamlDocuments } from '../../../shared/data/yaml.ts';
-import { defineFunction } from '../../../shared/go-template/functions.ts';
 import {
   Dict,
+  defineFunction,
   sprintf,
   stringList,
   type TemplateFunctions,
@@ -45,7 +45,8 @@ function fromParsed(value: unknown): Value {
   return typeof value === 'number' && Number.isSafeInteger(value) ? int(value) : toValue(value);
 }
 
-const textFunctions: TemplateFunctions = {
+/** Made on demand, so that a pass which renders nothing does not load the engine. */
+const textFunctions = (): TemplateFunctions => ({
   regexStringSubmatch: defineFunction(['string', 'string'], (pattern, text) => {
     spend(pattern.length + text.length);
     return stringList(findMatches(pattern, text, 1)[0]?.groups ?? null);
@@ -63,7 +64,7 @@ const textFunctions: TemplateFunctions = {
   failed: defineFunction(['string', '...any'], (format, values) => {
     throw new InputError(sprintf(format, values));
   }),
-};
+});
 
 /** The functions that templates and libraries share, for one run of one of them. */
 export function libraryFunctions(
@@ -86,7 +87,7 @@ export function libraryFunctions(
   };
   if (home) add(home);
   return {
-    ...textFunctions,
+    ...textFunctions(),
     import: defineFunction(['string'], (reference) => {
       const [, namespace, name] = /^([^.]+)\.(.+)$/.exec(reference) ?? [];
       if (!namespace || !name)

@@ -1,6 +1,5 @@
 import * as z from 'zod';
-import { defineFunction } from '../../../shared/go-template/functions.ts';
-import type { TemplateFunctions } from '../../../shared/go-template/index.ts';
+import { defineFunction, type TemplateFunctions } from '../../../shared/go-template/index.ts';
 import { spend } from '../../../shared/go-template/limits.ts';
 import { containerSchema, resourcesSchema } from '../../../shared/kube/core-kinds.ts';
 import { conforming } from '../../../shared/kube/objects.ts';
@@ -58,7 +57,8 @@ function bufferSize(container: unknown, shared: boolean): string {
   return size > 0 ? `${size}M` : SMALLEST_BUFFER;
 }
 
-const lookups: TemplateFunctions = {
+/** Made on demand, so that a pass which renders nothing does not load the engine. */
+const lookups = (): TemplateFunctions => ({
   getContainerByName: defineFunction(['json', 'string'], (containers, name) => named(namedItemsOf(containers), name)),
   getPortByName: defineFunction(['json', 'string'], (container, name) => named(containerOf(container).ports, name)),
   getVolumePathByName: defineFunction(
@@ -83,7 +83,7 @@ const lookups: TemplateFunctions = {
   callBufferSizeByResource: defineFunction(['json', '...bool'], (container, [shared = false]) =>
     bufferSize(container, shared),
   ),
-};
+});
 
 /** The functions that look into a pod. Libraries do not get them. */
 export function podFunctions(surroundings: Surroundings): TemplateFunctions {
@@ -94,5 +94,5 @@ export function podFunctions(surroundings: Surroundings): TemplateFunctions {
     environments.set(container, environment);
     return environment.value(name);
   });
-  return { ...lookups, getEnvByName };
+  return { ...lookups(), getEnvByName };
 }
