@@ -1,5 +1,8 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { readAddon } from '../../cli/addon/read.ts';
+import { APPLICATION } from '../../functions/addon/kinds.ts';
+import { NAME_LABEL, REGISTRY_LABEL, VERSION_LABEL } from '../../functions/addon/names.ts';
 import { builtCommand, scratchFolder } from '../../infra/local/sluice-process.ts';
 import { generatedAddon, range } from './inputs.ts';
 import { median, medianOf, timeCommand, timeProgram } from './measure.ts';
@@ -8,6 +11,12 @@ import { ADDON_NAMESPACE, Site } from './site.ts';
 
 const SAMPLES = 3;
 const DONE_OR_REFUSED = [0, 1];
+const NO_REGISTRIES = {
+  apiVersion: 'v1',
+  kind: 'ConfigMap',
+  metadata: { name: 'vela-addon-registry', namespace: ADDON_NAMESPACE },
+  data: { registries: '{}' },
+};
 
 /** Undefined if the addon is refused. */
 type Renderer = (addon: string) => Promise<number | undefined>;
@@ -61,6 +70,19 @@ async function compare(addons: string[], vela?: Renderer): Promise<void> {
   );
 }
 
+/** `vela` wants an Application for each dependency. With these, and no registry, it asks nobody else. */
+async function installedDependencies(addons: string[]): Promise<unknown[]> {
+  const read = (await Promise.allSettled(addons.map(readAddon))).filter((result) => result.status === 'fulfilled');
+  const all = read.map(({ value }) => value.metadata);
+  const needed = new Set(all.flatMap(({ dependencies }) => dependencies ?? []).map(({ name }) => name));
+  return [...needed].map((name) => {
+    const version = all.find((addon) => addon.name === name)?.version ?? '1.0.0';
+    const labels = { [NAME_LABEL]: name, [VERSION_LABEL]: version, [REGISTRY_LABEL]: 'local' };
+    const metadata = { name: `addon-${name}`, namespace: ADDON_NAMESPACE, labels };
+    return { apiVersion: APPLICATION.apiVersion, kind: APPLICATION.kind, metadata, spec: { components: [] } };
+  });
+}
+
 /** Over the addons in a folder or else generated ones, and beside `vela` if VELA_BINARY names it. */
 export async function catalog(folder?: string): Promise<void> {
   const addons = folder
@@ -69,7 +91,7 @@ export async function catalog(folder?: string): Promise<void> {
   const binary = process.env.VELA_BINARY;
   if (!binary) return compare(addons);
   await Site.use(async ({ cluster }) => {
-    await cluster.apply({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: ADDON_NAMESPACE } });
+    await cluster.applyAll([NO_REGISTRIES, ...(await installedDependencies(addons))]);
     const home = scratchFolder();
     const env = { KUBECONFIG: cluster.kubeconfig, HOME: home, VELA_HOME: home };
     await compare(

@@ -11,7 +11,8 @@ const fleetOf = (size: number) => range(size).map((at) => `fleet-${at}`);
 const allRendered = (site: Site, names: string[]) => Promise.all(names.map((name) => site.rendered(name)));
 
 function create({ cluster }: Site, names: string[]): Promise<unknown> {
-  return pLimit(CREATORS).map(names, (name) => cluster.applyAll(clusterOf(name)));
+  const limit = pLimit(CREATORS);
+  return Promise.all(names.map((name) => limit(() => cluster.applyAll(clusterOf(name)))));
 }
 
 export async function fleet(): Promise<void> {

@@ -90,15 +90,16 @@ async function coldStarts(site: Site, folder: string): Promise<void> {
     const arrivals = site.cluster.requests().map((entry) => Date.parse(entry.requestReceivedTimestamp));
     return Math.min(...arrivals.filter((arrival) => arrival > began)) - began;
   };
-  const bare = await medianOf(timeBareNode, 15);
-  const method = `From the start of Node to the first request in the API server's audit log. \`node -e 0\` takes ${time(bare)}.`;
+  const method =
+    "From the start of Node to the first request in the API server's audit log, in turns with `node -e 0`.";
   const columns = ['Function', 'EKS credentials', 'Against `node -e 0`', 'KUBECONFIG', 'Against `node -e 0`'];
   printHeading('Lambda bundles: cold start', method, columns);
   for (const name of FUNCTION_NAMES) {
     const cells: string[] = [];
     for (const env of [withEksCredentials(site), site.env]) {
-      const milliseconds = await medianOf(() => toFirstRequest(name, env));
-      cells.push(time(milliseconds), ratio(milliseconds, bare));
+      const pairs = await repeated(async () => [await toFirstRequest(name, env), await timeBareNode()]);
+      const [cold, bare] = [0, 1].map((index) => median(pairs.map((pair) => pair[index]!))) as [number, number];
+      cells.push(time(cold), `${ratio(cold, bare)} of ${time(bare)}`);
     }
     printRow(name, ...cells);
   }
@@ -106,7 +107,7 @@ async function coldStarts(site: Site, folder: string): Promise<void> {
 
 async function calls(site: Site, folder: string): Promise<void> {
   const env = withEksCredentials(site);
-  const method = `To the handler's reply, on a workload that is in step; cold includes Node's start. ${ABOUT_SIZES}`;
+  const method = `To the handler's reply, on a workload that is in step; cold includes Node's start. The message carries no versions, so every object is read. ${ABOUT_SIZES}`;
   printHeading('Lambda bundles: a call', method, ['Function', 'Small, cold', 'Warm', 'Large, cold', 'Warm']);
   for (const name of FUNCTION_NAMES) {
     const cells: string[] = [];
