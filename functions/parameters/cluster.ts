@@ -15,7 +15,7 @@ import { DriftSlots } from './component/drift-slots.ts';
 import type { ComponentPlan } from './component/plan.ts';
 import { reportComponent, reportUnplanned } from './component/report.ts';
 import { syncDrift } from './component/sync.ts';
-import { linkConfigMaps, writeConfigMaps, writeSpec } from './component/write.ts';
+import { linkConfigMaps, mayUndoNewerState, writeConfigMaps, writeSpec } from './component/write.ts';
 import type { ConfigPlan } from './config/draft.ts';
 import { deleteRequests, releaseDeleted, releaseRequests } from './deletion.ts';
 import { admit, requestsFor } from './requests/intake.ts';
@@ -91,8 +91,13 @@ async function planChanges(
   const { cluster, components } = plan;
   const entries = () => components.flatMap(({ ledger }) => ledger);
   const merged = new Set(entries().map(({ id }) => id));
+  // The message may be older than a request that an earlier pass merged, so while a change is on its way only the
+  // server can say that its request is gone.
+  const ids = new Set(known.map(requestId));
+  const isInDoubt = [...merged].some((id) => !ids.has(id)) && configsOf(plan).some(({ live }) => !live?.isSettled);
+  const present = isInDoubt ? await requestsFor(kube, cluster.metadata, 'list') : known;
   const admitted = await allSettled(
-    known.map((request) => admit(kube, cluster, request, merged.has(requestId(request)))),
+    present.map((request) => admit(kube, cluster, request, merged.has(requestId(request)))),
   );
   const requests = admitted.filter((request) => request !== undefined);
   const open = new Set(requests.filter(isOpen).map(requestId));
@@ -110,6 +115,8 @@ async function planChanges(
     if (problem?.kind === 'refused' && !failures.has(id)) failHalfMerged(components, id, problem.reason);
   }
   await allSettled(components.map(measureDrift));
+  // An engine's refusal may quote a Secret, which the renders have read by now.
+  for (const entry of entries()) entry.failure &&= kube.secrets.apply(entry.failure);
   return requestPlans;
 }
 
@@ -128,6 +135,7 @@ type Written = { component: ComponentPlan; parameter: ComponentParameter | undef
 /** Stops as soon as a request turns out to have failed. */
 async function writeChanges(kube: Session, plan: ClusterPlan): Promise<Written> {
   if (failedRequests(plan).size > 0) return [];
+  if (plan.components.some(mayUndoNewerState)) kube.requireFresh();
   // Every spec before any file, so that a conflict leaves no pod with a request that a sibling has yet to record.
   const written = await allSettled(
     plan.components.map(async (component) => ({ component, parameter: await writeSpec(kube, component) })),

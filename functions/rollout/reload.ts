@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Pod } from '../../shared/kube/core-kinds.ts';
 import { listed } from '../../shared/kubeblocks/config/changes.ts';
-import type { Reload } from '../../shared/kubeblocks/config/policy.ts';
+import { type Reload, reloadOf } from '../../shared/kubeblocks/config/policy.ts';
 import type { Progress } from '../../shared/kubeblocks/config/records.ts';
 import type { RolloutState } from '../../shared/kubeblocks/config/rollout-state.ts';
 import type { Job } from './job.ts';
@@ -45,7 +45,10 @@ async function reloadFile(job: Job, workload: RunningWorkload, reload: Reload): 
   try {
     for (const pod of lacking.filter(isReady)) {
       const reply = await sendPatiently(workload, pod, template, reload);
-      if (reply.kind !== 'taken') return { ...counts, ...failure(pod, reload, reply) };
+      if (reply.kind === 'unreachable') {
+        return { ...counts, kind: reply.kind, message: `pod ${pod.metadata.name} cannot be reached: ${reply.message}` };
+      }
+      if (reply.kind === 'refused') return { ...counts, ...(await refusal(job, workload, pod, reload, reply.message)) };
       counts.succeedCount++;
       // The next pod need not wait for this write. Its error, if any, is met below.
       const mark = workload.markReloaded(pod, reload, hash, job.delivery);
@@ -80,16 +83,37 @@ async function sendPatiently(
   return reply;
 }
 
-function failure(
-  { metadata: { name } }: Pod,
+async function refusal(
+  job: Job,
+  workload: RunningWorkload,
+  pod: Pod,
   reload: Reload,
-  reply: Exclude<ReloadReply, { kind: 'taken' }>,
-): ReloadResult {
-  if (reply.kind === 'unreachable')
-    return { kind: 'unreachable', message: `pod ${name} cannot be reached: ${reply.message}` };
-  const summary = `pod ${name} refused ${listed(Object.keys(reload.values))} in ${reload.file}`;
-  const message = `${summary}: ${reply.message}`;
+  words: string,
+): Promise<ReloadResult> {
+  const { name } = pod.metadata;
+  const culprit = (await refusedAlone(job, workload, pod, reload)) ?? { reload, words };
+  const summary = `pod ${name} refused ${listed(Object.keys(culprit.reload.values))} in ${reload.file}`;
+  const message = `${summary}: ${culprit.words}`;
   // A sidecar applies keys one by one, so it may have taken those before the one that it refused.
   const partly = reload.refs.length > 1 ? name : undefined;
-  return { kind: 'refused', message, summary, refusal: { message, refs: reload.refs, partly } };
+  return { kind: 'refused', message, summary, refusal: { message, refs: culprit.reload.refs, partly } };
+}
+
+/** Where a call holds the keys of several requests, tries them one at a time, so that the right request fails. */
+async function refusedAlone(
+  { config, rules, state, outstanding }: Job,
+  workload: RunningWorkload,
+  pod: Pod,
+  shared: Reload,
+) {
+  const requests = Object.values(state.undo ?? {}).filter((patches) => shared.file in patches);
+  if (requests.length < 2 || shared.refs.length < 2) return undefined;
+  const deadline = Date.now() + REFUSAL_BUDGET_MS;
+  for (const change of outstanding.filter(({ ref }) => shared.refs.includes(ref))) {
+    const reload = reloadOf(config.template, rules.get(shared.file), [change]);
+    if (!reload || Date.now() >= deadline) break;
+    const reply = await workload.send(pod, config.template, reload, deadline - Date.now());
+    if (reply.kind === 'refused') return { reload, words: reply.message };
+  }
+  return undefined;
 }

@@ -28,8 +28,10 @@ async function resetFile(job: Job, workload: RunningWorkload, rollback: Rollback
   const wasSent = ({ key }: Change) =>
     rules?.trigger === 'sync' && (!!rules.definition.reloadStaticParamsBeforeRestart || rules.isReloadable(key ?? ''));
   const reload = reloadOf(template, rules, changes.filter(wasSent));
+  // A creation time is cut to whole seconds, so during a restart a pod of the change's own second is in doubt.
+  const since = rollback.since - (job.state.restart ? 1000 : 0);
   const mayHaveStarted = ({ metadata }: Pod) =>
-    rollback.everywhere || Date.parse(metadata.creationTimestamp ?? '') > rollback.since;
+    rollback.everywhere || Date.parse(metadata.creationTimestamp ?? '') > since;
   const wasCalled = ({ metadata: { name, labels } }: Pod) =>
     rollback.took.includes(labels?.[fileId(template, file)] ?? '') || name === rollback.partly;
   const isTarget = (pod: Pod) => matchesSelector(pod, reload?.selector);

@@ -11,6 +11,8 @@ export const TEMPLATE_LIMITS = {
   depth: 500,
   /** Work in one render: a step is an action, a call, a turn of a loop, or a short run of items or characters. */
   steps: 3_000_000,
+  /** Processor time of one render, for the steps that cost far more than is usual, as some regular expressions do. */
+  seconds: 3,
   /** Characters in one string, and in the output. */
   textLength: 8 * 1024 * 1024,
   /** Items in one list. */
@@ -19,15 +21,20 @@ export const TEMPLATE_LIMITS = {
 
 const CHARACTERS_PER_STEP = 16;
 const ITEMS_PER_STEP = 2;
+const STEPS_PER_LOOK_AT_CLOCK = 5000;
 
 /** Rendering is synchronous, so one counter serves a render and every render that it starts. */
 let stepsLeft = Number.POSITIVE_INFINITY;
+let nextLook = 0;
+let began: NodeJS.CpuUsage | undefined;
 let depth = 0;
 let outputLength = 0;
 
 export function withBudget<T>(work: () => T): T {
   if (stepsLeft !== Number.POSITIVE_INFINITY) return work();
   stepsLeft = TEMPLATE_LIMITS.steps;
+  nextLook = stepsLeft - STEPS_PER_LOOK_AT_CLOCK;
+  began = undefined;
   depth = 0;
   outputLength = 0;
   try {
@@ -40,6 +47,11 @@ export function withBudget<T>(work: () => T): T {
 export function spend(steps: number): void {
   stepsLeft -= steps;
   if (stepsLeft < 0) throw new InputError(`rendering takes more than the limit of ${TEMPLATE_LIMITS.steps} steps`);
+  if (stepsLeft > nextLook) return;
+  nextLook = stepsLeft - STEPS_PER_LOOK_AT_CLOCK;
+  began ??= process.cpuUsage();
+  if (process.cpuUsage(began).user > TEMPLATE_LIMITS.seconds * 1e6)
+    throw new InputError(`rendering takes more than the limit of ${TEMPLATE_LIMITS.seconds} seconds`);
 }
 
 /** Accounts for a string. Call it before building one whose length the template chooses. */

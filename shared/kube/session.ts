@@ -1,4 +1,4 @@
-import { type KubeClient, type ListOptions, matchesList } from './client.ts';
+import { type KubeClient, KubeError, type ListOptions, matchesList } from './client.ts';
 import { SECRET, secretText } from './core-kinds.ts';
 import { mergePatchBetween } from './merge-patch.ts';
 import { ObjectCache } from './object-cache.ts';
@@ -72,6 +72,11 @@ export class Session {
     const id = objectId(kind, ref);
     if (!this.#fromServer.has(id)) this.#reads.set(id, this.#fetch(kind, ref, id));
     return this.get(kind, ref);
+  }
+
+  /** Ends a pass that has taken the bridge's word in a conflict, so that the next reads from the server. */
+  requireFresh(): void {
+    if (this.#seen && !this.#stale) throw new KubeError(409, 'the plan may rest on old copies');
   }
 
   /** Like `get`, for an object that the triggers always tie to the workload: if the bridge saw none, there is none. */

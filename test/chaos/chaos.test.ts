@@ -91,9 +91,7 @@ test('each request ends as it deserves', () => {
   const wrong = requests.filter(({ kind, ending, message, namespace }, index) => {
     if (kind === 'invalid') return ending !== 'MergeFailed';
     if (ending === 'FailedAndPause') {
-      // Of the requests that reach a pod in one call, the newest is blamed first.
-      const sharedCall = kind === 'level' && message.includes('max_connections, log_level');
-      return !(message.includes('out of memory') && (kind === 'engine-refused' || sharedCall));
+      return !(message.includes('out of memory') && kind === 'engine-refused');
     }
     if (ending === 'MergeFailed') return true;
     if (kind !== 'engine-refused') return false;
@@ -164,7 +162,9 @@ test('the values of Secrets are in no log, event, status or message', () => {
   const shown = [
     ...storm.parts.flatMap(({ lives }) => lives.flatMap(({ logs }) => logs.split('\n'))),
     ...storm.queues.traffic(),
-    ...storm.writes().flatMap(({ url, body }) => (/\/(events|status)\b/.test(url) ? `${url} ${body}` : [])),
+    ...storm
+      .writes()
+      .flatMap(({ url, body }) => (/\/(events|status|componentparameters)\b/.test(url) ? `${url} ${body}` : [])),
   ];
   const leaks = shown.filter((text) => text.includes(MARKER) || text.includes(btoa(MARKER)));
   expect(leaks.map((text) => text.slice(0, 200))).toEqual([]);

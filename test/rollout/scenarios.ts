@@ -154,6 +154,19 @@ const restarts: Record<string, Scenario> = {
     await db.request('unset', {}, ['timeout']);
     await becomes(() => db.restarts(), 1);
   },
+  async 'fails only the request at fault when two reach a pod in one call'(start) {
+    const db = await start();
+    db.refuse('666');
+    for (const pod of [0, 1, 2]) await db.workload.setReady(pod, false);
+    await db.request('bad', { clients: '666' });
+    await db.reaches('bad', 'Running', /not ready/);
+    await db.request('good', { timeout: '5' });
+    await db.reaches('good', 'Running', /not ready/);
+    for (const pod of [0, 1, 2]) await db.workload.setReady(pod, true);
+    await db.reaches('bad', 'FailedAndPause', /refused clients in/);
+    await db.reaches('good', 'Finished');
+    expect([await db.overrides(), db.held('timeout')]).toEqual([{ timeout: '5' }, all('5')]);
+  },
   async 'restarts for a file with no format, even beside a reload'(start) {
     const db = await start(RELOAD_FIRST);
     const config = await db.config();

@@ -34,6 +34,20 @@ function giveUp(config: ConfigPlan, problem: Problem, unwritten: readonly Ledger
 }
 
 /**
+ * An old copy of a spec, Component or template beside a newer ConfigMap plans a change back, and an old refusal blames
+ * the wrong request. No write would conflict. Only a new request is safe: it is recorded on condition of the spec's version.
+ */
+export function mayUndoNewerState({ parameter, ledger, configs }: ComponentPlan): boolean {
+  const recorded = new Set(readLedger(parameter).map(({ id }) => id));
+  const hasNewRequest = ledger.some(({ id }) => !recorded.has(id));
+  return configs.some((config) => {
+    const stored = parameter?.spec.configItemDetails?.find(({ name }) => name === config.name);
+    const isOnlyRequest = hasNewRequest && sameJson(stored?.payload, config.item.payload);
+    return config.reverted || (changesData(config) && !isOnlyRequest);
+  });
+}
+
+/**
  * The spec goes first: with its ledger, a pass that stops at any later write can be completed.
  * Returns the ComponentParameter as it is stored, if there is one.
  */

@@ -13,6 +13,7 @@ import { TemplateRenderer } from '../templates/template-renderer.ts';
 import type { Sources } from './baseline.ts';
 import { combineTemplates } from './custom-template.ts';
 import { checkAuthored } from './overrides.ts';
+import { checkedSize } from './size.ts';
 
 /** One component's renders in one pass, as it is now and as it was. Each is made once. */
 export class Renders {
@@ -110,7 +111,13 @@ export class Renders {
       renderer: new TemplateRenderer(this.#context, subject),
       done: new Map(),
     };
-    const files = entry.done.get(template) ?? entry.renderer.render(template, origin);
+    const render = async () => {
+      const rendered = await entry.renderer.render(template, origin);
+      // Checked before anything parses it, which is where a huge file would cost.
+      within(describeObject(CONFIG_MAP, template.metadata), () => checkedSize(rendered));
+      return rendered;
+    };
+    const files = entry.done.get(template) ?? render();
     entry.done.set(template, files);
     this.#renderers.set(subject, entry);
     return files;

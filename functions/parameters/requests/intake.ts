@@ -8,9 +8,13 @@ import { lastingOutcomeOf } from '../../../shared/pipeline/outcome.ts';
 import { withFinalizer } from '../finalizer.ts';
 import { inMergeOrder } from './merge.ts';
 
-export async function requestsFor(kube: Session, { namespace, name }: ObjectRef): Promise<Parameter[]> {
+export async function requestsFor(
+  kube: Session,
+  { namespace, name }: ObjectRef,
+  read: 'related' | 'list' = 'related',
+): Promise<Parameter[]> {
   return inMergeOrder(
-    (await kube.related(PARAMETER, { namespace })).filter((request) => clusterNameOf(request) === name),
+    (await kube[read](PARAMETER, { namespace })).filter((request) => clusterNameOf(request) === name),
   );
 }
 

@@ -1,8 +1,9 @@
 import { within } from '../../../shared/data/errors.ts';
 import { renderTemplate } from '../../../shared/go-template/index.ts';
+import { withBudget } from '../../../shared/go-template/limits.ts';
 import { CONFIG_MAP, type ConfigMap } from '../../../shared/kube/core-kinds.ts';
 import { describeObject } from '../../../shared/kube/objects.ts';
-import { allSettled, ComponentScope, repeatable, type Subject } from '../../../shared/kubeblocks/component/scope.ts';
+import { ComponentScope, repeatable, type Subject } from '../../../shared/kubeblocks/component/scope.ts';
 import type { FunctionContext } from '../../../shared/pipeline/function.ts';
 import { FetchedObjects } from './fetched-objects.ts';
 import { libraryFunctions } from './library-functions.ts';
@@ -32,9 +33,8 @@ export class TemplateRenderer {
       const options = { functions, ...repeatable(scope.subject, `${template.metadata.name} ${file}`) };
       return within(describeObject(CONFIG_MAP, template.metadata), () => renderTemplate(file, text, root, options));
     };
-    const files = Object.entries(template.data ?? {}).map(([file, text]) =>
-      objects.run(() => [file, renderFile(file, text)] as const),
-    );
-    return Object.fromEntries(await allSettled(files));
+    const renderAll = () => Object.entries(template.data ?? {}).map(([file, text]) => [file, renderFile(file, text)]);
+    // The files share one budget, or a ConfigMap of many small ones could take minutes and gigabytes.
+    return Object.fromEntries(await objects.run(() => withBudget(renderAll)));
   }
 }
