@@ -57,8 +57,8 @@ export function generatedEngine(name: string, { format = 'ini', settings = 1, fi
   const memory = '{{ $memory := getContainerMemory (index .podSpec.containers 0) -}}\n';
   template.data['tide.ini'] = memory + FORMATS[format](values) + lines(actions, computed);
   const field = (at: number) => `// Setting ${at}.\nkey_${at}?: int & >=0 & <=${at + 1000} | *${at}`;
-  const cue = `#Server: {\nmax_connections?: int & >=10\n${lines(fields, field)}\n...\n}\n`;
-  definition.spec.parametersSchema.cue = cue + (['ini', 'xml'].includes(format) ? 'server: #Server' : '#Server');
+  const cue = `#Server: ${format === 'xml' ? 'server: ' : ''}{\nmax_connections?: int & >=10\n${lines(fields, field)}\n...\n}\n`;
+  definition.spec.parametersSchema.cue = cue + (format === 'ini' ? 'server: #Server' : '#Server');
   if (format !== 'ini') renderer.spec.configs[0].fileFormatConfig = { format };
   return objects;
 }

@@ -11,7 +11,7 @@ import {
   manifestFile,
   range,
 } from './inputs.ts';
-import { lastUsage, median, medianOf, REPORTING_USAGE, repeated, timeBareNode, timeCommand } from './measure.ts';
+import { lastUsage, medianOf, REPORTING_USAGE, repeated, timeBareNode, timeCommand } from './measure.ts';
 import { count, memory, printHeading, printRow, ratio, time } from './report.ts';
 import { ABOUT_SIZES, NAMESPACE, SIZE_NAMES, SIZES, type Size } from './site.ts';
 
@@ -79,12 +79,13 @@ async function costOf({ args, prints }: Call) {
     ...lastUsage(),
   });
   const samples = await repeated(sample, 3);
-  const of = (measure: keyof (typeof samples)[0]) => median(samples.map((taken) => taken[measure]));
+  const of = (measure: keyof (typeof samples)[0]) => Math.min(...samples.map((taken) => taken[measure]));
   return { time: of('milliseconds'), memory: of('mebibytes') };
 }
 
 export async function scaling(): Promise<void> {
-  const method = '`sluice render`, median of 3. Growth leaves out what the same call takes at size 1.';
+  const method =
+    '`sluice render`, best of 3, since noise would swamp a difference. Growth leaves out what the same call takes at size 1.';
   const columns = ['Input', 'Size', 'Time', 'At 10x', 'Growth', 'Peak memory', 'At 10x', 'Growth'];
   printHeading('Ten times the input', method, columns);
   for (const [what, size, callOf] of GROWING) {
