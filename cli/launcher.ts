@@ -13,6 +13,11 @@ const REFRESH_SHARE = 0.1;
 const SAVE_AFTER_MILLISECONDS = 3000;
 const BAD_USAGE = 2;
 
+/** Left alone, V8 lets a heap double between collections, which a process that runs for ever pays for in memory. */
+const LONG_RUN_FLAG = '--heap-growing-percent=30';
+
+const command = /^[a-z]+$/.exec(process.argv[2] ?? '')?.[0] ?? '';
+const isLongRun = command === 'run';
 const stamp = Buffer.from(BUNDLE_DIGEST);
 const loaded = new Map<string, unknown>();
 /** By the path of their cache. */
@@ -21,7 +26,9 @@ const [uncached, cached] = [new Map<string, Script>(), new Map<string, Script>()
 function cachePathOf(name: string): string | undefined {
   const { XDG_CACHE_HOME, HOME = '' } = process.env;
   const root = XDG_CACHE_HOME || join(HOME, '.cache');
-  return isAbsolute(root) ? join(root, 'sluice', `${process.version}-${process.arch}`, name) : undefined;
+  // Bytecode holds only under the flags that it was made with.
+  const folder = `${process.version}-${process.arch}${isLongRun ? '-run' : ''}`;
+  return isAbsolute(root) ? join(root, 'sluice', folder, name) : undefined;
 }
 
 function readCache(path: string): Buffer | undefined {
@@ -72,10 +79,11 @@ function saveAtExit(code: number): void {
   if (code !== BAD_USAGE) save(Math.random() < REFRESH_SHARE ? [...uncached, ...cached] : uncached);
 }
 
+if (isLongRun) require('node:v8').setFlagsFromString(LONG_RUN_FLAG);
 process.on('exit', saveAtExit);
 setTimeout(() => {
   process.off('exit', saveAtExit);
   save(uncached);
 }, SAVE_AFTER_MILLISECONDS).unref();
 // Loading bytecode takes time too, so each command keeps its own.
-load('./main.cjs', `main-${/^[a-z]+$/.exec(process.argv[2] ?? '') ?? ''}`);
+load('./main.cjs', `main-${command}`);

@@ -89,9 +89,9 @@ export class Outbox {
     const { urgent, change, resync } = this.#lanes;
     while (this.#sends < MOST_SENDS_IN_FLIGHT && !this.#term.signal.aborted) {
       if (change.size + resync.size === 0) this.#pacer.backlogCleared();
-      const paced = Math.min(change.size + resync.size, BATCH_SIZE - urgent.size);
+      const paced = Math.min(change.size + resync.size, this.#pacer.batchSize, BATCH_SIZE - urgent.size);
       const size = Math.min(urgent.size, BATCH_SIZE) + (paced > 0 && this.#pacer.admits(paced) ? paced : 0);
-      if (size === 0 || (size < BATCH_SIZE && this.#lingers())) return;
+      if (size === 0 || (size < BATCH_SIZE && paced === 0 && this.#lingers())) return;
       void this.#send(this.#take(size));
     }
   }

@@ -1,8 +1,9 @@
 import { BATCH_SIZE } from '../../shared/queue/attributes.ts';
 import { pause } from './waiting.ts';
 
-/** The most messages left waiting on the queue, which is all that an urgent one can find ahead of it. */
-const WINDOW = 2 * BATCH_SIZE;
+/** Two batches are left waiting on the queue, which is all that an urgent message can find ahead of it. */
+const BATCHES_WAITING = 2;
+const SMALLEST_BATCH = 2;
 const PROBE_INTERVAL_MS = { shortest: 5, longest: 250 };
 const PATIENCE_MS = { first: 500, longest: 4000 };
 
@@ -16,6 +17,7 @@ export class Pacer {
   readonly #readDepth: () => Promise<number>;
   readonly #onRoom: () => void;
   readonly #signal: AbortSignal;
+  #batchSize = SMALLEST_BATCH;
   #begun = 0;
   #ended = 0;
   /** Of the messages begun, how many the last probe showed to have left the queue. */
@@ -30,6 +32,11 @@ export class Pacer {
     this.#readDepth = readDepth;
     this.#onRoom = onRoom;
     this.#signal = signal;
+  }
+
+  /** Small for a consumer that takes its time, and full for one that empties the queue as fast as it is filled. */
+  get batchSize(): number {
+    return this.#batchSize;
   }
 
   /** Whether that many more may go now. If not, `onRoom` is called when a batch may. */
@@ -52,13 +59,13 @@ export class Pacer {
   }
 
   #hasRoom(messages: number): boolean {
-    return this.#begun - this.#taken - this.#stuck + messages <= WINDOW;
+    return this.#begun - this.#taken - this.#stuck + messages <= BATCHES_WAITING * this.#batchSize;
   }
 
   async #probeUntilRoom(): Promise<void> {
     this.#probing = true;
     let lowest = { depth: Number.POSITIVE_INFINITY, at: 0 };
-    while (!this.#hasRoom(BATCH_SIZE) && !this.#signal.aborted) {
+    while (!this.#hasRoom(this.#batchSize) && !this.#signal.aborted) {
       const depth = await this.#probe();
       if (depth < lowest.depth) lowest = { depth, at: performance.now() };
       if (performance.now() - lowest.at < this.#patienceMs) continue;
@@ -80,9 +87,11 @@ export class Pacer {
     this.#probedAt = performance.now();
     this.#taken = ended - depth;
     this.#stuck = Math.min(this.#stuck, depth);
-    const factor = !this.#hasRoom(BATCH_SIZE) ? 1.5 : depth === this.#stuck ? 0.5 : 1;
+    const factor = !this.#hasRoom(this.#batchSize) ? 1.5 : depth === this.#stuck ? 0.5 : 1;
     const { shortest, longest } = PROBE_INTERVAL_MS;
     this.#intervalMs = Math.min(Math.max(this.#intervalMs * factor, shortest), longest);
+    const keepsUp = factor < 1 && this.#intervalMs === shortest;
+    this.#batchSize = Math.min(Math.max(this.#batchSize + (keepsUp ? 2 : -1), SMALLEST_BATCH), BATCH_SIZE);
     return depth;
   }
 }

@@ -1,5 +1,5 @@
 import { styleText } from 'node:util';
-import { destination, pino, stdTimeFunctions } from 'pino';
+import { destination, type Logger, pino, stdTimeFunctions } from 'pino';
 import * as z from 'zod';
 import { defineSettings, type Environment } from '../pipeline/settings.ts';
 
@@ -16,24 +16,36 @@ interface Entry extends Record<string, unknown> {
   message?: string;
 }
 
-// Synchronous, since Lambda freezes the process as soon as a handler returns.
-const standardError = destination({ dest: 2, sync: true });
+let threshold = 'info';
 let format = 'json';
+let logger: Logger | undefined;
+
+/** Put off until the first line, so that a cold start sends its first request without waiting for pino to load. */
+function openLogger(): Logger {
+  // Synchronous, since Lambda freezes the process as soon as a handler returns.
+  const standardError = destination({ dest: 2, sync: true });
+  return pino(
+    {
+      level: threshold,
+      base: null,
+      messageKey: 'message',
+      timestamp: stdTimeFunctions.isoTime,
+      formatters: { level: (level) => ({ level }) },
+    },
+    { write: (line) => standardError.write(format === 'json' ? line : readable(JSON.parse(line))) },
+  );
+}
+
+const writing = (level: Entry['level']) => (fields: object | string, message?: string) =>
+  (logger ??= openLogger())[level](fields, message);
 
 /** `log.warn({ resource, reason }, 'Watch restarted')`. Fields name things and never hold values from Secrets. */
-export const log = pino(
-  {
-    base: null,
-    messageKey: 'message',
-    timestamp: stdTimeFunctions.isoTime,
-    formatters: { level: (level) => ({ level }) },
-  },
-  { write: (line) => standardError.write(format === 'json' ? line : readable(JSON.parse(line))) },
-);
+export const log = { debug: writing('debug'), info: writing('info'), warn: writing('warn'), error: writing('error') };
 
 export function configureLog(environment: Environment): void {
   const settings = logSettings(environment);
-  log.level = settings.SLUICE_LOG_LEVEL;
+  threshold = settings.SLUICE_LOG_LEVEL;
+  logger = undefined;
   format = settings.SLUICE_LOG_FORMAT ?? (process.stderr.isTTY ? 'text' : 'json');
 }
 

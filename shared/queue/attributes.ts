@@ -14,10 +14,13 @@ export const DEAD_LETTER_RETENTION_SECONDS = 14 * 24 * 3600;
 /** SQS's limit for every batch call, and Lambda's for a FIFO queue. */
 export const BATCH_SIZE = 10;
 
-/** How many workloads each function handles at once. */
+/**
+ * How many workloads each function handles at once in one process. A few keep a thread busy, and more only make a
+ * request wait behind them. A rollout mostly waits for pods.
+ */
 export const DEFAULT_CONCURRENCY: Readonly<Record<FunctionName, number>> = {
-  parameters: 16,
-  sidecar: 8,
+  parameters: 6,
+  sidecar: 3,
   rollout: 32,
   addon: 4,
 };

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { toolPath } from '../../infra/local/tools.ts';
 import { FUNCTION_NAMES } from '../../shared/pipeline/function.ts';
-import { BATCH_SIZE, DEFAULT_CONCURRENCY } from '../../shared/queue/attributes.ts';
+import { BATCH_SIZE } from '../../shared/queue/attributes.ts';
 import { Queue } from '../../shared/queue/queue.ts';
 import { eventually, scratchFolder, startCluster } from '../support/cluster.ts';
 import { projectCopy, runProgram } from '../support/project-copy.ts';
@@ -45,7 +45,10 @@ test('cfn-lint finds nothing in the packaged template', async () => {
 describe.each(FUNCTION_NAMES)('%s', (name) => {
   test("keeps to Lambda's rules for a FIFO source", () => {
     const { lambda, mapping, queue } = partsOf(name);
-    expect(lambda).toMatchObject({ Runtime: 'nodejs24.x', ReservedConcurrentExecutions: DEFAULT_CONCURRENCY[name] });
+    expect(lambda).toMatchObject({
+      Runtime: 'nodejs24.x',
+      ReservedConcurrentExecutions: { parameters: 16, sidecar: 8, rollout: 32, addon: 4 }[name],
+    });
     expect(mapping).toMatchObject({
       BatchSize: BATCH_SIZE,
       FunctionResponseTypes: ['ReportBatchItemFailures'],

@@ -51,7 +51,7 @@ test.each<[string, string, RegExp, string?]>([
   ['makes a pattern of tables', '{{ regexMatch (repeat 5000 `\\pL`) "a" }}', /limit of 200 Unicode classes/],
   ['searches at great cost', '{{ regexFind "[ab]*a[ab]{1000}c" (repeat 40000 "ab") }}', /too costly/],
   ['searches its text for each match', '{{ regexFindAll "a{1,99}a*b|a" (repeat 19000 "a") -1 }}', /too costly/],
-  ['makes a huge file', '{{ repeat 1000000 "a=1\\n" }}', /limit of 2097152 characters/],
+  ['makes a huge file', '{{ repeat 1000000 "a=1\\n" }}', /a ConfigMap holds 1048576/],
   ['makes a file that nests', '{{ repeat 100000 "[" }}', /limit of 64 levels/, 'json'],
   ['makes a file of aliases', ALIAS_BOMB, /aliases expand past the limit of 200000 values/, 'yaml'],
 ])('a template that %s is refused', async (_, text, reason, format) => {

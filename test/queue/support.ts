@@ -5,12 +5,12 @@ import { endProcess, eventually, freePort, spawnBound } from '../../infra/local/
 import { toolPath } from '../../infra/local/tools.ts';
 import { CONFIG_MAP, EVENT } from '../../shared/kube/core-kinds.ts';
 import { MemoryClient } from '../../shared/kube/memory-client.ts';
-import { log } from '../../shared/observe/log.ts';
+import { configureLog } from '../../shared/observe/log.ts';
 import type { SluiceFunction } from '../../shared/pipeline/function.ts';
 import { lambdaHost, OWN_DEADLINE, reconcileBatch } from '../../shared/queue/handler.ts';
 import type { Queue } from '../../shared/queue/queue.ts';
 
-log.level = 'silent';
+configureLog({ SLUICE_LOG_LEVEL: 'silent' });
 Object.assign(process.env, {
   AWS_ACCESS_KEY_ID: 'test',
   AWS_SECRET_ACCESS_KEY: 'test',

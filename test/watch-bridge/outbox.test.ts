@@ -48,7 +48,7 @@ test('any key makes a legal group id of its own, and a very large seen is left o
   for (const group of groups) expect(group).toMatch(/^[!-~]{1,128}$/);
 });
 
-test('a backlog goes in full batches; urgent work overtakes it, and resyncs come last', async () => {
+test('a backlog goes in batches that grow; urgent work overtakes it, and resyncs come last', async () => {
   const { inbox, outbox, add } = await setUp();
   add(numbered('resync', 100), 'resync');
   add(numbered('change', 300));
@@ -61,7 +61,8 @@ test('a backlog goes in full batches; urgent work overtakes it, and resyncs come
   const sent = batches().flatMap((entries) => entries.map(({ MessageBody }) => JSON.parse(MessageBody).workload));
   expect(sent.indexOf('resync99')).toBeLessThan(sentBefore + 20);
   expect(sent.indexOf('resync0')).toBeGreaterThan(290);
-  expect(batches().length).toBeLessThanOrEqual(41);
+  expect(batches().filter(({ length }) => length < 2).length).toBeLessThanOrEqual(2);
+  expect(Math.max(...batches().map(({ length }) => length))).toBeGreaterThan(2);
   server.proxy.seen = [];
   await sleep(300);
   expect(server.proxy.seen.length).toBeLessThanOrEqual(1);
@@ -119,7 +120,8 @@ test('a queue that is down loses nothing, holds one entry a workload, and is rep
   });
   expect(outbox.backlog).toBeLessThanOrEqual(60);
   server.proxy.intercept = undefined;
-  const messages = await inbox.take(80);
+  // Two batches of two were on their way when the queue went down, and their workloads changed again.
+  const messages = await inbox.take(64);
   expect(new Set(workloadsOf(messages)).size).toBe(60);
   expect(await inbox.rest()).toEqual([]);
   expect(lines.filter(({ level }) => level === 'error')).toHaveLength(1);

@@ -14,7 +14,9 @@ const SURELY_SMALL = 16 * KIB;
 export function checkedSize(files: Files): number {
   const bytes = Object.entries(files).reduce((sum, [name, text]) => sum + name.length + Buffer.byteLength(text), 0);
   if (bytes > MOST_DATA_BYTES)
-    throw new InputError(`the files come to ${bytes} bytes; a ConfigMap holds ${MOST_DATA_BYTES}`);
+    throw new InputError(
+      `${Object.keys(files).slice(0, 5).join(', ')} would take ${bytes} bytes; a ConfigMap holds ${MOST_DATA_BYTES}`,
+    );
   return bytes;
 }
 
