@@ -36,8 +36,10 @@ function openLogger(): Logger {
   );
 }
 
-const writing = (level: Entry['level']) => (fields: object | string, message?: string) =>
-  (logger ??= openLogger())[level](fields, message);
+const writing = (level: Entry['level']) => (fields: object | string, message?: string) => {
+  logger ??= openLogger();
+  logger[level](fields, message);
+};
 
 /** `log.warn({ resource, reason }, 'Watch restarted')`. Fields name things and never hold values from Secrets. */
 export const log = { debug: writing('debug'), info: writing('info'), warn: writing('warn'), error: writing('error') };
