@@ -14,7 +14,7 @@ export function withFinalizer<T extends KubeObject>(object: T): T {
   };
 }
 
-export function withoutFinalizer<T extends KubeObject>(object: T): T {
+function withoutFinalizer<T extends KubeObject>(object: T): T {
   if (!isHeld(object)) return object;
   const finalizers = object.metadata.finalizers?.filter((finalizer) => finalizer !== CONFIG_FINALIZER);
   return { ...object, metadata: { ...object.metadata, finalizers } };

@@ -14,7 +14,6 @@
  * A function fails by throwing an InputError, which gains the place in the template. Other errors pass through as
  * they are. `data` is never changed, and is only read as far as the template looks.
  *
- * `inspectTemplate(name, text)` checks the syntax and gives the sets of `fields`, `functions` and `strings` mentioned.
  * `sprintf(format, values)` is Go's.
  */
 export { sprintf } from './format.ts';
@@ -26,5 +25,5 @@ export {
   type TemplateFunctions,
 } from './functions.ts';
 export { TEMPLATE_LIMITS } from './limits.ts';
-export { inspectTemplate, renderTemplate } from './render.ts';
+export { renderTemplate } from './render.ts';
 export { Dict, stringList, toPlain, toValue, type Value } from './values.ts';

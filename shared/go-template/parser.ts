@@ -28,8 +28,6 @@ class Parser {
   readonly #end: Token;
   readonly #definitions = new Map<string, Node[]>();
   readonly #functions = new Map<string, number>();
-  readonly #fields = new Set<string>();
-  readonly #strings = new Set<string>();
   #next = 0;
   #nesting = 0;
   #loops = 0;
@@ -43,8 +41,7 @@ class Parser {
   parse(): Template {
     const body = this.#body();
     if (this.#peek().kind !== 'end') throw unexpected(this.#peek(1), 'a template with no open block');
-    const [definitions, functions, fields, strings] = [this.#definitions, this.#functions, this.#fields, this.#strings];
-    return { body, definitions, functions, fields, strings, tokenCount: this.#tokens.length };
+    return { body, definitions: this.#definitions, functions: this.#functions, tokenCount: this.#tokens.length };
   }
 
   /** Reads up to an `else`, an `end` or the end of the text. */
@@ -186,7 +183,6 @@ class Parser {
         throw unexpected(this.#peek(), 'operand');
       names.push(this.#take().text.slice(1));
     }
-    for (const name of names) this.#fields.add(name);
     return names.length === 0 ? receiver : { kind: 'field', at, receiver, names };
   }
 
@@ -196,11 +192,7 @@ class Parser {
     if (kind === 'number') return parseNumber(token);
     if (kind === 'character') return parseCharacter(token);
     if (kind === 'word' && !KEYWORDS.has(text)) return this.#word(token);
-    if (kind === 'string') {
-      const value = parseString(token);
-      this.#strings.add(value);
-      return { kind: 'constant', at, value };
-    }
+    if (kind === 'string') return { kind: 'constant', at, value: parseString(token) };
     if (kind === 'variable') {
       if (!this.#scope.get(text)) throw new TemplateSyntaxError(at, `undefined variable "${text}"`);
       return { kind, at, name: text };

@@ -29,20 +29,6 @@ export function renderTemplate(name: string, text: string, data: unknown, option
   });
 }
 
-interface TemplateMentions {
-  /** Every name after a dot: `a` and `b` for `$x.a.b`. */
-  fields: ReadonlySet<string>;
-  functions: ReadonlySet<string>;
-  /** Every string constant, since `index . "a"` reaches a field too. */
-  strings: ReadonlySet<string>;
-}
-
-/** Checks the syntax of a template and says what it mentions, whether or not a render would get there. */
-export function inspectTemplate(name: string, text: string): TemplateMentions {
-  const { fields, functions, strings } = templateFor(name, text);
-  return { fields, functions: new Set(functions.keys()), strings };
-}
-
 function templateFor(name: string, text: string): Template {
   const cached = parsed.get(text);
   if (cached) return cached;

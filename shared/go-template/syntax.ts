@@ -64,8 +64,6 @@ export interface Template {
   definitions: ReadonlyMap<string, Node[]>;
   /** Each function named, with the place where it first is. */
   functions: ReadonlyMap<string, number>;
-  fields: ReadonlySet<string>;
-  strings: ReadonlySet<string>;
   tokenCount: number;
 }
 

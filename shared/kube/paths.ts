@@ -6,7 +6,7 @@ const LABEL_NAME = /^(?:[a-z0-9.-]+\/)?[\w.-]+$/;
 const LABEL_VALUE = /^[\w.-]*$/;
 
 /** Whether an object could have this name. The server decodes a path before it splits it, so escaping is not enough. */
-export function isPathSegment(name: string): boolean {
+function isPathSegment(name: string): boolean {
   return name !== '' && name !== '.' && name !== '..' && !/[/%\p{Surrogate}]/u.test(name);
 }
 

@@ -3,14 +3,14 @@ import type { FunctionName } from '../pipeline/function.ts';
 /** The time that a function has for one batch, on Lambda and under `sluice run` alike. */
 export const FUNCTION_TIMEOUT_SECONDS = 60;
 /** AWS asks for six times the function's timeout. */
-export const VISIBILITY_TIMEOUT_SECONDS = 6 * FUNCTION_TIMEOUT_SECONDS;
+const VISIBILITY_TIMEOUT_SECONDS = 6 * FUNCTION_TIMEOUT_SECONDS;
 /**
  * Handlers move a failing message to dead letters themselves, far sooner. This is the backstop for one that kills its
  * process, and is high because every receive during an outage of the API server counts towards it.
  */
 export const MAX_RECEIVE_COUNT = 100;
-export const RETENTION_SECONDS = 4 * 24 * 3600;
-export const DEAD_LETTER_RETENTION_SECONDS = 14 * 24 * 3600;
+const RETENTION_SECONDS = 4 * 24 * 3600;
+const DEAD_LETTER_RETENTION_SECONDS = 14 * 24 * 3600;
 /** SQS's limit for every batch call, and Lambda's for a FIFO queue. */
 export const BATCH_SIZE = 10;
 

@@ -2,7 +2,6 @@ import { describe, expect, it } from 'vitest';
 import { InputError, UnsupportedError } from '../../shared/data/errors.ts';
 import {
   defineFunction,
-  inspectTemplate,
   type RenderOptions,
   renderTemplate,
   sprintf,
@@ -170,15 +169,6 @@ describe('departures from Sprig', () => {
 
 it('keeps a scalar that mergeOverwrite meets with a map, as KubeBlocks does', () => {
   expect(render('{{ mergeOverwrite (dict "a" 1 "b" 0) (dict "a" .blank "b" .blank) }}')).toBe('map[a:1 b:map[]]');
-});
-
-it('lists what a template mentions', () => {
-  const text = '{{ if .a.b }}{{ index $.c "key" | mine }}{{ end }}{{ define "d" }}{{ (first .e).f }}{{ end }}';
-  expect(inspectTemplate('t', text)).toEqual({
-    fields: new Set(['a', 'b', 'c', 'e', 'f']),
-    functions: new Set(['index', 'mine', 'first']),
-    strings: new Set(['key']),
-  });
 });
 
 it('formats outside a template', () => {

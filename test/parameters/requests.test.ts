@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { parse } from 'yaml';
+import { parseYaml } from '../../shared/data/yaml.ts';
 import { CONFIG_MAP } from '../../shared/kube/core-kinds.ts';
 import { LABEL } from '../../shared/kubeblocks/names.ts';
 import { OPS_REQUEST, PARAMETER, PARAMETERS_DEFINITION, RENDERER } from '../../shared/kubeblocks/parameter-kinds.ts';
@@ -269,7 +269,7 @@ describe('removing an override', () => {
     await world.patch(RENDERER, 'lark', {
       spec: { parametersDefs: [], configs: renderer().spec.configs.toReversed() },
     });
-    const settings = async () => parse((await world.files('db', 'agent'))['agent.yaml']);
+    const settings = async () => parseYaml((await world.files('db', 'agent'))['agent.yaml'], 'agent.yaml') as any;
     const before = await settings();
     await world.submit(request('a', { [key]: json }));
     expect(await settings()).not.toEqual(before);
