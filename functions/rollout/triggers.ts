@@ -38,7 +38,8 @@ function configFacts(object: ConfigMap): Facts<Work> | undefined {
   if (!id || !config) return undefined;
   const ref = { namespace: id.namespace, name: fullName(id) };
   const workloads = [workloadKey(COMPONENT, ref)];
-  if (!isDue(config)) return config.state.rejected || config.state.refusal ? { workloads } : undefined;
+  if (!isDue(config))
+    return config.state.rejected || config.state.refusal ? { workloads, needs: [MANAGER_TAG] } : undefined;
   const cluster = objectId(CLUSTER, { namespace: id.namespace, name: id.cluster });
   return {
     workloads,

@@ -79,6 +79,11 @@ export class Session {
     if (this.#seen && !this.#stale) throw new KubeError(409, 'the plan may rest on old copies');
   }
 
+  /** Whether the message names this object, and so all that it needs. */
+  wasSeen(kind: Kind, ref: ObjectRef): boolean {
+    return !!this.#seen?.[objectId(kind, ref)];
+  }
+
   /** Like `get`, for an object that the triggers always tie to the workload: if the bridge saw none, there is none. */
   async member<T extends KubeObject>(kind: Kind<T>, ref: ObjectRef): Promise<T | undefined> {
     const id = objectId(kind, ref);

@@ -38,7 +38,9 @@ export function engineTags(componentDefinition: string): string[] {
 
 /** The renderers that apply to a ComponentDefinition. More than one is a mistake. */
 export async function matchingRenderers(kube: Session, { metadata, spec }: ComponentDefinition): Promise<Renderer[]> {
-  return (await kube.related(RENDERER)).filter(
+  // The bridge ties a workload to a ComponentDefinition and its renderers together. The message may be from before that.
+  const renderers = await (kube.wasSeen(COMPONENT_DEFINITION, metadata) ? kube.related(RENDERER) : kube.list(RENDERER));
+  return renderers.filter(
     ({ spec: { componentDef, serviceVersion } }) =>
       componentDef === metadata.name && (!serviceVersion || serviceVersion === spec.serviceVersion),
   );

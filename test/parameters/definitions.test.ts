@@ -1,7 +1,9 @@
 import { describe, expect, test } from 'vitest';
 import { KubeError } from '../../shared/kube/client.ts';
 import { CONFIG_MAP } from '../../shared/kube/core-kinds.ts';
+import { Session } from '../../shared/kube/session.ts';
 import { COMPONENT_DEFINITION } from '../../shared/kubeblocks/apps-kinds.ts';
+import { loadEngine } from '../../shared/kubeblocks/engine.ts';
 import { CONFIG_FINALIZER } from '../../shared/kubeblocks/names.ts';
 import { PARAMETERS_DEFINITION, RENDERER } from '../../shared/kubeblocks/parameter-kinds.ts';
 import { cluster, component, definition, engine, renderer, request } from './engine.ts';
@@ -169,4 +171,13 @@ describe('a renderer', () => {
     expect([await world.files(), await world.overrides()]).toEqual([files, { motd: 'kept' }]);
     expect((await world.parameter()).status.message).toBeUndefined();
   });
+});
+
+test('a message from before the bridge tied a workload to its engine does not hide the renderer', async () => {
+  const { client } = await running();
+  for (const stale of [false, true]) {
+    const kube = new Session(client, { seen: { 'configmaps/shop/orders-db-server': '1' }, stale });
+    const { renderer: found } = await loadEngine(kube, component().spec.compDef);
+    expect(found?.metadata.name).toBe(renderer().metadata.name);
+  }
 });
