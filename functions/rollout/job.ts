@@ -1,4 +1,6 @@
+import { hasStatus } from '../../shared/kube/client.ts';
 import { CONFIG_MAP } from '../../shared/kube/core-kinds.ts';
+import { checked } from '../../shared/kube/objects.ts';
 import type { Session } from '../../shared/kube/session.ts';
 import type { InstanceSet } from '../../shared/kubeblocks/apps-kinds.ts';
 import {
@@ -77,6 +79,25 @@ export class Job {
 
   async report(phase: RecordPhase, progress: Progress = {}): Promise<void> {
     await this.#write({ record: revisionRecord(phase, { policy: this.policy, ...progress }), state: this.state });
+  }
+
+  /**
+   * A request can be merged while the engine is refusing an earlier one. Starting again would lose the refusal, and a
+   * restart for the newer request would then bring the refused value along.
+   */
+  async reportRefusal(refusal: NonNullable<RolloutState['refusal']>, progress: Progress): Promise<void> {
+    this.state = { ...this.state, refusal };
+    try {
+      await this.report('FailedAndRetry', progress);
+    } catch (error) {
+      const object = hasStatus(error, 409) && (await this.#kube.client.get(CONFIG_MAP, this.config.object.metadata));
+      const present = object && RenderedConfig.of(checked(CONFIG_MAP, object));
+      if (!present || refusal.refs.some((ref) => present.state.pending?.[ref] !== this.state.pending?.[ref]))
+        throw error;
+      this.config = present;
+      this.state = { ...present.state, refusal: { ...refusal, late: true } };
+      await this.report('FailedAndRetry', progress);
+    }
   }
 
   /** Records that the pods have the data, but for the edits that were rejected. */

@@ -69,8 +69,7 @@ async function handOverRefusal(
   job: Job,
   { refusal, summary, ...progress }: ReloadResult & { kind: 'refused' },
 ): Promise<Outcome> {
-  job.state = { ...job.state, refusal };
-  await job.report('FailedAndRetry', progress);
+  await job.reportRefusal(refusal, progress);
   return { kind: 'refused', reason: summary };
 }
 

@@ -167,6 +167,20 @@ const restarts: Record<string, Scenario> = {
     await db.reaches('good', 'Finished');
     expect([await db.overrides(), db.held('timeout')]).toEqual([{ timeout: '5' }, all('5')]);
   },
+  async 'keeps a refusal that comes while a later request is being merged'(start) {
+    const db = await start();
+    db.refuse('666', ['2']);
+    await db.workload.setReady(2, false);
+    await db.request('bad', { clients: '666' });
+    await db.reaches('bad', 'Running', /not ready/);
+    await db.workload.setReady(2, true);
+    await becomes(() => db.calls.includes('2 clients=666'), true);
+    await db.request('static', { threads: '8' });
+    await db.reaches('bad', 'FailedAndPause', /refused clients in/);
+    await db.finish('static');
+    expect([await db.overrides(), await db.restarts()]).toEqual([{ threads: '8' }, 1]);
+    expect(db.held('clients')).toMatchObject({ 0: '100', 1: '100' });
+  },
   async 'restarts for a file with no format, even beside a reload'(start) {
     const db = await start(RELOAD_FIRST);
     const config = await db.config();

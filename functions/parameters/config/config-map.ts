@@ -168,7 +168,7 @@ function asRollback(
     took: [...(earlier?.took ?? []), config.hash],
     since: earlier?.since ?? since,
     partly: refusal?.partly ?? earlier?.partly,
-    unsure: !refusal,
+    unsure: !refusal || !!refusal.late,
     everywhere: !!earlier?.everywhere || taken.length > 0 || inRestart.length > 0,
   };
   const state = {

@@ -26,7 +26,15 @@ const inFlightSchema = z.object({
     .object({ policy: z.string(), annotations: z.record(z.string(), z.string()), covers: digestsByRef })
     .optional(),
   /** The engine refused these settings; the parameters function reverts them. `partly` may have taken some. */
-  refusal: z.object({ message: z.string(), refs, partly: z.string().optional() }).optional(),
+  refusal: z
+    .object({
+      message: z.string(),
+      refs,
+      partly: z.string().optional(),
+      /** The data changed during the calls, so the pods that took these settings bear an earlier hash. */
+      late: z.literal(true).optional(),
+    })
+    .optional(),
   /** These settings were reverted. Pods that were reloaded with one of the `took` hashes need the old values. */
   rollback: z
     .object({
