@@ -1,3 +1,4 @@
+import { compareText } from '../../shared/data/json.ts';
 import { describeObject, isDeleting, type ObjectRef } from '../../shared/kube/objects.ts';
 import type { Session } from '../../shared/kube/session.ts';
 import { CLUSTER, COMPONENT, type Component } from '../../shared/kubeblocks/apps-kinds.ts';
@@ -63,7 +64,7 @@ export async function reconcileCluster(
 }
 
 function byName({ metadata: left }: Component, { metadata: right }: Component): number {
-  return left.name < right.name ? -1 : 1;
+  return compareText(left.name, right.name);
 }
 
 function busyComponents({ components, unplanned }: ClusterPlan): string[] {

@@ -1,5 +1,5 @@
 import { sameJson } from '../../shared/data/json.ts';
-import type { KubeObject } from '../../shared/kube/objects.ts';
+import { isOlder, type KubeObject } from '../../shared/kube/objects.ts';
 import type { Facts, Trigger } from '../../shared/pipeline/trigger.ts';
 import { Alarms } from './alarms.ts';
 import { Graph, type Links, NO_LINKS, without } from './graph.ts';
@@ -54,7 +54,7 @@ export class Router {
     if (entries.length > 0) {
       this.#entries.set(id, entries);
       // Another watch of the same kind may be further on.
-      const behind = others.length > 0 && version.padStart(heldVersion.length) < heldVersion.padStart(version.length);
+      const behind = others.length > 0 && isOlder(version, heldVersion);
       this.graph.set(id, behind ? heldVersion : version, after, waking.length > 0);
     } else {
       this.#entries.delete(id);

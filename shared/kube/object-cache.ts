@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import { isRecord } from '../data/json.ts';
-import type { KubeObject } from './objects.ts';
+import { isOlder, type KubeObject } from './objects.ts';
 
 interface Entry {
   object: KubeObject;
@@ -54,11 +54,6 @@ export class ObjectCache {
   forget(id: string): void {
     this.#entries.delete(id);
   }
-}
-
-/** resourceVersions are decimal numbers of any length. */
-function isOlder(version: string, other: string): boolean {
-  return version.length === other.length ? version < other : version.length < other.length;
 }
 
 function sizeOf({ data, binaryData, metadata }: KubeObject): number {

@@ -71,6 +71,11 @@ export function isKind(object: KubeObject, kind: Kind): boolean {
   return object.kind === kind.kind && object.apiVersion === kind.apiVersion;
 }
 
+/** resourceVersions are decimal numbers of any length. */
+export function isOlder(version: string, other: string): boolean {
+  return version.length === other.length ? version < other : version.length < other.length;
+}
+
 export function isDeleting(object: KubeObject): boolean {
   return object.metadata.deletionTimestamp !== undefined;
 }
