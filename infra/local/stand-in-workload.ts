@@ -6,6 +6,7 @@ import { checked, type KubeObject, ownerReference } from '../../shared/kube/obje
 import { COMPONENT, INSTANCE_SET, type InstanceSet } from '../../shared/kubeblocks/apps-kinds.ts';
 import { LABEL } from '../../shared/kubeblocks/names.ts';
 import type { Admin } from './admin.ts';
+import { eventually } from './processes.ts';
 import type { StandInSidecars } from './stand-in-sidecars.ts';
 
 export interface WorkloadOptions {
@@ -72,6 +73,15 @@ export class StandInWorkload {
       if (!ready) return;
     }
     if (this.restarts.length > earlier) await this.#setPhase('Running');
+  }
+
+  /** A restart is on record before the pod template changes, so having seen it is no reason to replace pods only once. */
+  async restartWhenAsked(): Promise<void> {
+    const earlier = this.restarts.length;
+    await eventually(async () => {
+      await this.replaceOutdatedPods();
+      return this.restarts.length > earlier;
+    });
   }
 
   /** Keeps replacing outdated pods, through outages of the API server, until the returned function is called. */

@@ -89,7 +89,7 @@ describe('set and unset', () => {
       cluster.kubeconfig,
     ]);
     await restart.logged(/db restart 0\/2.*has not restarted yet/);
-    await db.workload.replaceOutdatedPods();
+    await db.workload.restartWhenAsked();
     expect([await restart.ended, restart.stdout]).toEqual([0, 'Finished: db restart 2/2\n']);
     expect(await sluice('set orders data_dir=/x -n tune')).toMatchObject({ code: 1, stderr: containing('immutable') });
     expect((await sluice('unset orders max_connections -n tune --dry-run')).stdout).toContain('+max_connections = 100');
@@ -299,7 +299,7 @@ describe('explain, diff and sync', () => {
 
     const sync = await SluiceProcess.start(['sync', 'orders', '-n', 'plan', '--kubeconfig', cluster.kubeconfig]);
     await sync.logged(/restart 0\/2/);
-    await db.workload.replaceOutdatedPods();
+    await db.workload.restartWhenAsked();
     expect([await sync.ended, sync.stdout]).toEqual([0, 'db: Finished: restart 2/2\n']);
     expect(await fileIn('plan')).toMatch(/worker_threads = 6.*log_level = debug/s);
     expect((await sluice('sync orders -n plan --discard-edits')).stdout).toBe('db: Finished: reload 2/2\n');

@@ -5,7 +5,7 @@
  *     await cluster.runSluice([], { env: sidecars.env });
  *     const workload = await startExampleDatabase(cluster, 'team-a', sidecars);
  *     await cluster.apply(parameterRequest('team-a', 'tune', { max_connections: '500' }));
- *     await workload.replaceOutdatedPods(); // Or workload.follow(). Counted in workload.restarts.
+ *     await workload.restartWhenAsked(); // Or workload.follow(). Counted in workload.restarts.
  *     sidecars.stop();
  *
  * For an InstanceSet of your own: `StandInWorkload.start(cluster, manifest, { sidecars })`.
