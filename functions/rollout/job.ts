@@ -11,7 +11,7 @@ import {
   withChanges,
 } from '../../shared/kubeblocks/config/changes.ts';
 import type { TemplateRules } from '../../shared/kubeblocks/config/file-rules.ts';
-import { isReloadable, planRollout, type RolloutPlan } from '../../shared/kubeblocks/config/policy.ts';
+import { isReloadable, planRollout, type RolloutPlan, reloadsAfter } from '../../shared/kubeblocks/config/policy.ts';
 import { type Progress, type RecordPhase, revisionRecord } from '../../shared/kubeblocks/config/records.ts';
 import { type ConfigUpdate, RenderedConfig } from '../../shared/kubeblocks/config/rendered-config.ts';
 import { lastingPart, type Restart, type RolloutState } from '../../shared/kubeblocks/config/rollout-state.ts';
@@ -47,7 +47,7 @@ export class Job {
     this.hasNewEdits = accepted.length > 0;
     const adopted = config.adopted(rules);
     const state = {
-      ...withEdits(config, accepted, adopted?.covers),
+      ...withEdits(config, rules, accepted, adopted?.covers),
       fresh: undefined,
       awaits: undefined,
       adopted: adopted?.hash === config.hash ? { hash: adopted.hash } : undefined,
@@ -57,7 +57,7 @@ export class Job {
     this.outstanding = outstandingChanges(this, state, changes);
     const reloadable = this.outstanding.filter((change) => isReloadable(rules, change));
     this.state = { ...state, restart: state.restart && withoutCover(state.restart, reloadable) };
-    this.plan = planRollout(config.template, rules, this.outstanding);
+    this.plan = planRollout(config.template, rules, this.outstanding, state.reloading);
   }
 
   get policy(): string {
@@ -129,6 +129,7 @@ export class Job {
 
 function withEdits(
   { state, isEditedByHand }: RenderedConfig,
+  rules: TemplateRules,
   edits: readonly Change[],
   adopted: Readonly<Record<string, string>> = {},
 ): RolloutState {
@@ -140,6 +141,7 @@ function withEdits(
     ...state,
     since: Date.now(),
     pending: { ...state.pending, ...valueDigests(edits) },
+    reloading: reloadsAfter(rules, state.reloading, edits),
     handEdits: handEdits.length > 0 ? handEdits : undefined,
     failure: undefined,
   };

@@ -30,9 +30,13 @@ export function adoptedRestart(
   return { policy, annotations: Object.fromEntries(begun), covers };
 }
 
-/** The restart that brings a job's outstanding changes, together with any that it replaces. */
-export function plannedRestart(job: Job, { instanceSet }: RunningWorkload): Restart {
+/**
+ * The restart that brings a job's outstanding changes, together with any that it replaces. It does not stand in for an
+ * unfinished reload, which the pods are offered as they come back.
+ */
+export function plannedRestart(job: Job, { instanceSet }: RunningWorkload, isReloaded: boolean): Restart {
   const { config, state, plan } = job;
+  const owed = new Set(isReloaded ? [] : state.reloading);
   const present = templateAnnotations(instanceSet);
   // Data can return to what it was at an earlier restart, and the same annotation again would restart nothing.
   const valueFor = (key: string) => (present[key] === config.hash ? job.delivery : config.hash);
@@ -40,7 +44,7 @@ export function plannedRestart(job: Job, { instanceSet }: RunningWorkload): Rest
   return {
     policy: job.policy,
     annotations: { ...state.restart?.annotations, ...Object.fromEntries(keys.map((key) => [key, valueFor(key)])) },
-    covers: { ...state.restart?.covers, ...valueDigests(job.outstanding) },
+    covers: { ...state.restart?.covers, ...valueDigests(job.outstanding.filter(({ ref }) => !owed.has(ref))) },
   };
 }
 

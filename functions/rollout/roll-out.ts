@@ -30,18 +30,23 @@ export async function rollOut(
   }
 
   const hold = outsideHold ?? restartHold(jobs, reloads);
-  if (!hold) await restart(kube, workload, jobs);
+  if (!hold) await restart(kube, workload, reloads);
   const outcomes: Outcome[] = [];
   for (const [job, reload] of reloads) outcomes.push(await recordProgress(job, workload, reload, hold));
   return combined(outcomes);
 }
 
 /** Every ConfigMap records the restart before the one write that begins it, so a crash neither loses nor repeats it. */
-async function restart(kube: Session, workload: RunningWorkload, jobs: readonly Job[]): Promise<void> {
+async function restart(
+  kube: Session,
+  workload: RunningWorkload,
+  reloads: ReadonlyMap<Job, ReloadResult>,
+): Promise<void> {
+  const jobs = [...reloads.keys()];
   const { instanceSet, component, replicas } = workload;
   const restarting = jobs.filter(({ plan }) => plan.restartIds.length > 0);
   for (const job of restarting) {
-    const planned = plannedRestart(job, workload);
+    const planned = plannedRestart(job, workload, reloads.get(job)?.kind === 'complete');
     job.state = { ...job.state, restart: planned };
     await job.report('Upgrading', restartProgress(planned, workload));
   }

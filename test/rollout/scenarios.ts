@@ -181,6 +181,49 @@ const restarts: Record<string, Scenario> = {
     expect([await db.overrides(), await db.restarts()]).toEqual([{ threads: '8' }, 1]);
     expect(db.held('clients')).toMatchObject({ 0: '100', 1: '100' });
   },
+  async 'finishes a reload before the restart that a later request needs for the same file'(start) {
+    const db = await start();
+    db.refuse('666', ['2']);
+    await db.workload.setReady(2, false);
+    await db.request('bad', { clients: '666' });
+    await db.reaches('bad', 'Running', /not ready/);
+    await db.request('static', { threads: '8', timeout: '5' });
+    await db.reaches('static', 'Running', /the reload waits: pod pots-db-2 is not ready/);
+    expect(await db.restarts()).toBe(0);
+    await db.workload.setReady(2, true);
+    await db.reaches('bad', 'FailedAndPause', /refused clients in/);
+    await db.finish('static');
+    expect([await db.overrides(), await db.restarts()]).toEqual([{ threads: '8', timeout: '5' }, 1]);
+    expect([db.held('clients'), db.held('timeout')]).toEqual([{ 0: '100', 1: '100' }, {}]);
+  },
+  async 'offers a reload to the engine when it was queued behind a restart'(start) {
+    const db = await start();
+    db.refuse('666');
+    await db.annotateCluster({ [SUSPEND]: 'true' });
+    await db.quiet();
+    await db.request('a', { threads: '8' });
+    await db.request('b', { clients: '666' });
+    await db.annotateCluster({ [SUSPEND]: null });
+    await db.reaches('b', 'FailedAndPause', /refused clients in/);
+    await db.finish('a');
+    expect([await db.overrides(), await db.restarts()]).toEqual([{ threads: '8' }, 1]);
+  },
+  async 'still offers a reload to a pod that a corrected restart could not wait for'(start) {
+    const db = await start();
+    db.refuse('666', ['2']);
+    await db.request('a', { threads: '64' });
+    await becomes(() => db.restarts(), 1);
+    await db.workload.replaceOutdatedPods({ ready: false });
+    await db.reaches('a', 'Running', /pod pots-db-2 has restarted and is not ready/);
+    await db.request('b', { clients: '666' });
+    await becomes(() => db.held('clients'), { 0: '666', 1: '666' });
+    await db.request('c', { threads: '8' });
+    await becomes(() => db.restarts(), 2);
+    await db.replacePods();
+    await db.reaches('b', 'FailedAndPause', /refused clients in/);
+    await db.finish('c');
+    expect([await db.overrides(), await db.restarts()]).toEqual([{ threads: '8' }, 2]);
+  },
   async 'restarts for a file with no format, even beside a reload'(start) {
     const db = await start(RELOAD_FIRST);
     const config = await db.config();

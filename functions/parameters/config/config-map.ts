@@ -8,6 +8,7 @@ import {
   valueDigests,
   withChanges,
 } from '../../../shared/kubeblocks/config/changes.ts';
+import { reloadsAfter } from '../../../shared/kubeblocks/config/policy.ts';
 import { FIRST_SIGHT, revisionRecord, withRecord } from '../../../shared/kubeblocks/config/records.ts';
 import {
   type ConfigUpdate,
@@ -118,13 +119,14 @@ function dataUpdate(
 ): ConfigUpdate {
   const { rules, reverted } = plan;
   const changes = changesBetween(rules, config.data, draft.data);
-  const { pending, restart, rejected, rollback } = config.state;
+  const { pending, reloading, restart, rejected, rollback } = config.state;
   const adopted = config.adopted(rules);
   const state: RolloutState = {
     ...keptState(draft),
     since: Date.now(),
     fresh: true,
     pending: { ...pending, ...valueDigests(changes) },
+    reloading: reloadsAfter(rules, reloading, changes),
     adopted: adopted?.covers && adopted,
     ...{ restart, rejected, rollback, awaits },
   };

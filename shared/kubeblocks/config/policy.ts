@@ -71,7 +71,31 @@ export function reloadOf(
   };
 }
 
-function planFile(template: string, rules: TemplateRules, file: string, changes: readonly Change[]): RolloutPlan {
+/**
+ * The settings that are to be reloaded whatever else is due, after one more change to the files. They came with no
+ * need of a restart, so no other change's restart may take from the engine its chance to refuse them.
+ */
+export function reloadsAfter(
+  rules: TemplateRules,
+  earlier: string[] | undefined,
+  changes: readonly Change[],
+): string[] | undefined {
+  const restarting = new Set(changes.filter((change) => !isReloadable(rules, change)).map(({ file }) => file));
+  const refs = new Set(earlier);
+  for (const { file, ref } of changes) {
+    if (restarting.has(file)) refs.delete(ref);
+    else refs.add(ref);
+  }
+  return refs.size > 0 ? [...refs] : undefined;
+}
+
+function planFile(
+  template: string,
+  rules: TemplateRules,
+  file: string,
+  changes: readonly Change[],
+  reloading: ReadonlySet<string>,
+): RolloutPlan {
   const own = rules.get(file);
   const room = LONGEST_LABEL_NAME - 'restart-'.length;
   if (!own || own.trigger === 'none' || changes.some(({ key }) => key === undefined)) {
@@ -92,16 +116,22 @@ function planFile(template: string, rules: TemplateRules, file: string, changes:
   }
   const restartIds = [fileId(template, file, room)];
   const { mergeReloadAndRestart = true, reloadStaticParamsBeforeRestart } = own.definition;
-  if (mergeReloadAndRestart) return { policy: 'restart', reloads: [], restartIds };
+  if (mergeReloadAndRestart)
+    return { policy: 'restart', reloads: reloadsOf(dynamic.filter(({ ref }) => reloading.has(ref))), restartIds };
   const reloads = reloadsOf(reloadStaticParamsBeforeRestart ? changes : dynamic);
   return { policy: 'dynamicReloadBeginRestart', reloads, restartIds };
 }
 
-/** How running pods get the changes to one ConfigMap. */
-export function planRollout(template: string, rules: TemplateRules, changes: readonly Change[]): RolloutPlan {
+/** How running pods get the changes to one ConfigMap. See `reloadsAfter` for `reloading`. */
+export function planRollout(
+  template: string,
+  rules: TemplateRules,
+  changes: readonly Change[],
+  reloading?: readonly string[],
+): RolloutPlan {
   const plans = [...new Set(changes.map(({ file }) => file))].map((file) => {
     const own = changes.filter((change) => change.file === file);
-    return planFile(template, rules, file, own);
+    return planFile(template, rules, file, own, new Set(reloading));
   });
   return {
     policy: POLICIES.find((policy) => plans.some((plan) => plan.policy === policy)),

@@ -12,6 +12,8 @@ const inFlightSchema = z.object({
   since: z.number().optional(),
   /** Checked changes that some pod may lack. A later change back does not remove one: some pod may have taken it. */
   pending: digestsByRef.optional(),
+  /** Those of `pending` that are reloaded even if another change restarts the pods for the same file. */
+  reloading: refs.optional(),
   /** The rollout function has not looked at this data yet. */
   fresh: z.literal(true).optional(),
   /**
