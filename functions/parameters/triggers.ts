@@ -3,6 +3,7 @@ import { CONFIG_MAP, type ConfigMap, LEASE } from '../../shared/kube/core-kinds.
 import { isDeleting, type KubeObject, objectId } from '../../shared/kube/objects.ts';
 import { CLUSTER, COMPONENT, COMPONENT_DEFINITION, INSTANCE_SET } from '../../shared/kubeblocks/apps-kinds.ts';
 import { inputTriggers } from '../../shared/kubeblocks/component/input-triggers.ts';
+import { namesakeNeeds } from '../../shared/kubeblocks/component/namesakes.ts';
 import { FIRST_SIGHT } from '../../shared/kubeblocks/config/records.ts';
 import { isRendered, RenderedConfig } from '../../shared/kubeblocks/config/rendered-config.ts';
 import {
@@ -98,7 +99,8 @@ const workloadTriggers: Trigger[] = [
         rest,
       ]);
       const links = configs.flatMap(({ name, configMap }) => (configMap?.name ? (name ?? []) : []));
-      return { workloads: clusterWorkloads(component), needs: engineTags(spec.compDef), state: { mark, links } };
+      const needs = [...engineTags(spec.compDef), ...namesakeNeeds(metadata)];
+      return { workloads: clusterWorkloads(component), needs, state: { mark, links } };
     },
     // Adding a link is this function's own doing; losing one is not.
     wakes: (before, after) =>

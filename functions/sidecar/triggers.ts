@@ -13,6 +13,7 @@ import {
 } from '../../shared/kubeblocks/apps-kinds.ts';
 import { HOST_NETWORK, hostPortKey } from '../../shared/kubeblocks/component/host-network.ts';
 import { inputTriggers } from '../../shared/kubeblocks/component/input-triggers.ts';
+import { namesakeNeeds } from '../../shared/kubeblocks/component/namesakes.ts';
 import { engineTags } from '../../shared/kubeblocks/engine.ts';
 import { definitionState, rendererFacts } from '../../shared/kubeblocks/engine-triggers.ts';
 import { CONFIG_MANAGER, idFromLabels, idOfComponent } from '../../shared/kubeblocks/names.ts';
@@ -66,6 +67,7 @@ function componentFacts(component: Component): Facts | undefined {
     workloads: [workloadKey(CLUSTER, { namespace, name: id.cluster })],
     needs: [
       ...engineTags(spec.compDef),
+      ...namesakeNeeds(metadata),
       ...[managerConfigName(id), fragmentName(id)].map((name) => objectId(CONFIG_MAP, { namespace, name })),
       ...(spec.sidecars ?? []).map(({ sidecarDef }) => objectId(SIDECAR_DEFINITION, { name: sidecarDef })),
       objectId(INSTANCE_SET, metadata),

@@ -99,7 +99,7 @@ export class Election {
   async #claim(signal: AbortSignal): Promise<KubeObject | undefined> {
     const { client, lease, leaseMs } = this.#options;
     const { identity } = await this.#identity;
-    const current = this.#held ?? (await client.get(LEASE, lease, signal));
+    const current = this.#held ?? (await client.get(LEASE, lease, { signal }));
     const spec = specOf(current);
     const ours = spec.holderIdentity === identity;
     if (!(await this.#isFree(current)) && !ours) return undefined;
@@ -126,7 +126,7 @@ export class Election {
   async #release(identity: string): Promise<void> {
     const { client, lease } = this.#options;
     const signal = AbortSignal.timeout(RELEASE_DEADLINE_MS);
-    const current = await client.get(LEASE, lease, signal);
+    const current = await client.get(LEASE, lease, { signal });
     if (!current || specOf(current).holderIdentity !== identity) return;
     await client.replace(LEASE, { ...current, spec: { ...specOf(current), holderIdentity: undefined } }, { signal });
   }

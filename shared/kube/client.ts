@@ -7,6 +7,12 @@ export interface ListOptions {
   labels?: Readonly<Record<string, string | true>> | undefined;
 }
 
+export interface ReadOptions {
+  /** Any copy from this resourceVersion on will do. The server has those in memory, and need not ask etcd. */
+  notOlderThan?: string | undefined;
+  signal?: AbortSignal | undefined;
+}
+
 export interface WriteOptions {
   subresource?: 'status';
   /** For `create` and `replace`: the object is checked, and not stored. */
@@ -20,7 +26,7 @@ export interface WriteOptions {
  */
 export interface KubeClient {
   /** Undefined when the object, or its kind, does not exist. */
-  get(kind: Kind, ref: ObjectRef, signal?: AbortSignal): Promise<KubeObject | undefined>;
+  get(kind: Kind, ref: ObjectRef, options?: ReadOptions): Promise<KubeObject | undefined>;
   /** Every page. Empty when the kind does not exist. */
   list(kind: Kind, options?: ListOptions, signal?: AbortSignal): Promise<KubeObject[]>;
   create(kind: Kind, object: KubeObject, options?: WriteOptions): Promise<KubeObject>;

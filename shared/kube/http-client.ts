@@ -1,5 +1,12 @@
 import { isRecord, tryParseJson } from '../data/json.ts';
-import { hasStatus, type KubeClient, KubeError, type ListOptions, type WriteOptions } from './client.ts';
+import {
+  hasStatus,
+  type KubeClient,
+  KubeError,
+  type ListOptions,
+  type ReadOptions,
+  type WriteOptions,
+} from './client.ts';
 import { describeObject, type Kind, type KubeObject, type ObjectRef, objectSchema, resourceOf } from './objects.ts';
 import {
   assertAddressable,
@@ -84,9 +91,10 @@ export class HttpClient implements KubeClient {
     return this.#transport.json({ ...options, method, path, action: `${method} ${path}` });
   }
 
-  async get(kind: Kind, ref: ObjectRef, signal?: AbortSignal): Promise<KubeObject | undefined> {
+  async get(kind: Kind, ref: ObjectRef, { notOlderThan, signal }: ReadOptions = {}): Promise<KubeObject | undefined> {
     if (!isAddressable(kind, ref)) return undefined;
-    return unlessAbsent(this.#object('get', kind, ref, { method: 'GET', path: objectPath(kind, ref), signal }));
+    const path = withQuery(objectPath(kind, ref), { resourceVersion: notOlderThan });
+    return unlessAbsent(this.#object('get', kind, ref, { method: 'GET', path, signal }));
   }
 
   async list(kind: Kind, options: ListOptions = {}, signal?: AbortSignal): Promise<KubeObject[]> {

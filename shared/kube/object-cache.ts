@@ -26,6 +26,10 @@ export class ObjectCache {
     return this.#entries.has(id);
   }
 
+  holdsNewerThan(id: string, version: string): boolean {
+    return isOlder(version, this.#entries.peek(id)?.object.metadata.resourceVersion ?? '');
+  }
+
   /** The copy held, if it is that version or a successor of it. */
   at(id: string, version: string): KubeObject | undefined {
     const entry = this.#entries.get(id);

@@ -58,5 +58,5 @@ export function labelSelector(labels: ListOptions['labels'] = {}): string {
 /** Leaves out parameters that are empty. */
 export function withQuery(path: string, parameters: Record<string, string | undefined>): string {
   const given = Object.entries(parameters).filter((entry): entry is [string, string] => !!entry[1]);
-  return `${path}?${new URLSearchParams(given)}`;
+  return given.length > 0 ? `${path}?${new URLSearchParams(given)}` : path;
 }

@@ -58,11 +58,7 @@ export class Session {
 
   async get<T extends KubeObject>(kind: Kind<T>, ref: ObjectRef): Promise<T | undefined> {
     const id = objectId(kind, ref);
-    if (!this.#reads.has(id)) {
-      const cached = this.#cached(kind, id);
-      const known = cached || (this.#seen?.[id] === '' && this.#unseen(id));
-      this.#reads.set(id, known ? Promise.resolve(cached) : this.#fetch(kind, ref, id));
-    }
+    if (!this.#reads.has(id)) this.#reads.set(id, this.#read(kind, ref, id));
     const object = await this.#reads.get(id);
     return object && this.#typed(kind, object);
   }
@@ -84,10 +80,14 @@ export class Session {
     return !!this.#seen?.[objectId(kind, ref)];
   }
 
-  /** Like `get`, for an object that the triggers always tie to the workload: if the bridge saw none, there is none. */
-  async member<T extends KubeObject>(kind: Kind<T>, ref: ObjectRef): Promise<T | undefined> {
+  /**
+   * Like `get`, for an object that the triggers tie to the workload, always or through the `tag` that it would provide:
+   * if the bridge saw none, there is none.
+   */
+  async member<T extends KubeObject>(kind: Kind<T>, ref: ObjectRef, tag?: string): Promise<T | undefined> {
     const id = objectId(kind, ref);
-    return this.#unseen(id) && !this.#reads.has(id) ? undefined : this.get(kind, ref);
+    const wasSought = tag === undefined || this.#seen?.[tag] !== undefined;
+    return wasSought && this.#unseen(id) && !this.#reads.has(id) ? undefined : this.get(kind, ref);
   }
 
   async list<T extends KubeObject>(kind: Kind<T>, options: ListOptions = {}): Promise<T[]> {
@@ -141,7 +141,7 @@ export class Session {
     await this.client.remove(kind, object.metadata, { signal: this.#signal });
     this.#cache.forget(id);
     this.#reads.delete(id);
-    this.#fromServer.delete(id);
+    this.#fromServer.add(id);
   }
 
   async #patch<T extends KubeObject>(
@@ -161,14 +161,27 @@ export class Session {
     return this.#seen !== undefined && !this.#stale && !this.#seen[id] && !this.#cache.has(id);
   }
 
+  #vouchedVersion(kind: Kind, id: string): string | undefined {
+    return this.#stale && kind.namespaced ? undefined : this.#seen?.[id];
+  }
+
   #cached(kind: Kind, id: string): KubeObject | undefined {
-    const version = this.#stale && kind.namespaced ? undefined : this.#seen?.[id];
+    const version = this.#vouchedVersion(kind, id);
     return version ? this.#cache.at(id, version) : undefined;
   }
 
-  async #fetch(kind: Kind, ref: ObjectRef, id: string): Promise<KubeObject | undefined> {
-    this.#fromServer.add(id);
-    const object = await this.client.get(kind, ref, this.#signal);
+  /** Takes the bridge's word, unless this process knows of something later. */
+  async #read(kind: Kind, ref: ObjectRef, id: string): Promise<KubeObject | undefined> {
+    const version = this.#vouchedVersion(kind, id);
+    if (version === undefined || this.#fromServer.has(id)) return this.#fetch(kind, ref, id);
+    if (version === '') return this.#unseen(id) ? undefined : this.#fetch(kind, ref, id);
+    const notOlderThan = this.#cache.holdsNewerThan(id, version) ? undefined : version;
+    return this.#cache.at(id, version) ?? this.#fetch(kind, ref, id, notOlderThan);
+  }
+
+  async #fetch(kind: Kind, ref: ObjectRef, id: string, notOlderThan?: string): Promise<KubeObject | undefined> {
+    if (!notOlderThan) this.#fromServer.add(id);
+    const object = await this.client.get(kind, ref, { notOlderThan, signal: this.#signal });
     if (object) return this.#cache.put(id, object, this.#seen?.[id]);
     this.#cache.forget(id);
     return undefined;

@@ -25,12 +25,12 @@ export async function probeSubject(
   try {
     return {
       outage: false,
-      subject: await withDeadline(milliseconds / 2, (signal) => client.get(kind, workload, signal)),
+      subject: await withDeadline(milliseconds / 2, (signal) => client.get(kind, workload, { signal })),
     };
   } catch (error) {
     if (hasStatus(error, 400, 403)) return { outage: false };
     // The fault may lie with this one object, such as a stored version that cannot be converted.
-    return withDeadline(milliseconds / 2, (signal) => client.get(kind, UNRELATED_OBJECT, signal)).then(
+    return withDeadline(milliseconds / 2, (signal) => client.get(kind, UNRELATED_OBJECT, { signal })).then(
       () => ({ outage: false }),
       () => ({ outage: true }),
     );

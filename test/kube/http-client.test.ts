@@ -87,6 +87,17 @@ test('objects have a kind and no managedFields, and are written as sluice', asyn
   expect((await cluster.get(CONFIG_MAP, 'there')).metadata.managedFields[0].manager).toBe('sluice');
 });
 
+test('a read that is not older than a write shows that write', async () => {
+  await direct.create(CONFIG_MAP, object(CONFIG_MAP, 'counter'));
+  for (const count of ['1', '2', '3', '4', '5']) {
+    const written = await direct.patch(CONFIG_MAP, ref('counter'), { data: { count } });
+    const notOlderThan = written.metadata.resourceVersion;
+    expect(await proxied.get(CONFIG_MAP, ref('counter'), { notOlderThan })).toEqual(written);
+    expect(proxy.seen.at(-1)?.url).toContain(`counter?resourceVersion=${notOlderThan}`);
+    expect(await direct.get(CONFIG_MAP, ref('absent'), { notOlderThan })).toBeUndefined();
+  }
+});
+
 test('removing by uid spares a successor of the same name', async () => {
   await direct.remove(CONFIG_MAP, { ...ref('there'), uid: 'an-earlier-one' });
   expect(await direct.get(CONFIG_MAP, ref('there'))).toBeDefined();
@@ -160,7 +171,9 @@ test('a 429 is tried again after Retry-After, and errors name the verb and the o
 test('a reply that stalls or is cut short fails, as does an aborted request', async () => {
   proxy.intercept = always;
   await expect(proxied.request('GET', '/version', { timeoutMs: 100 })).rejects.toThrow('no answer for 0.1 s');
-  await expect(proxied.get(CONFIG_MAP, ref('there'), AbortSignal.timeout(50))).rejects.toThrow(/^get Config.*timeout/);
+  await expect(proxied.get(CONFIG_MAP, ref('there'), { signal: AbortSignal.timeout(50) })).rejects.toThrow(
+    /^get Config.*timeout/,
+  );
   proxy.intercept = ({ response }) => response.write('{') || true;
   await expect(proxied.request('GET', '/version', { timeoutMs: 100 })).rejects.toThrow('no answer for 0.1 s');
   proxy.intercept = ({ response }) => response.write('{}', () => response.destroy()) || true;

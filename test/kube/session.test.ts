@@ -37,6 +37,26 @@ describe('Session', () => {
     expect(gets).toHaveLength(5);
   });
 
+  test('asks for a copy not older than the bridge saw, unless it knows of something later', async () => {
+    const { client, gets, session } = setUp('a', 'b', 'c');
+    const floors = () => gets.splice(0).map(([, , options]: any[]) => options.notOlderThan);
+    const kube = session({ [id('a')]: '1' });
+    const object = (await kube.get(CONFIG_MAP, ref('a')))!;
+    await kube.fresh(CONFIG_MAP, ref('a'));
+    expect(floors()).toEqual(['1', undefined]);
+    const remover = session({ [id('a')]: '1' });
+    await remover.remove(CONFIG_MAP, object);
+    gets.length = 0;
+    await remover.get(CONFIG_MAP, ref('a'));
+    expect(floors()).toEqual([undefined]);
+
+    await session({ [id('b')]: '1' }, { stale: true }).get(CONFIG_MAP, ref('b'));
+    client.seed(configMap('c', '7'));
+    await session().get(CONFIG_MAP, ref('c'));
+    await session({ [id('c')]: '1' }).get(CONFIG_MAP, ref('c'));
+    expect(floors()).toEqual([undefined, undefined, undefined]);
+  });
+
   test('trusts an absence, except of what it has written itself', async () => {
     const { gets, session } = setUp();
     expect(await session({ [id('a')]: '' }).get(CONFIG_MAP, ref('a'))).toBeUndefined();

@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { InputError } from '../../shared/data/errors.ts';
 import { inputTriggers } from '../../shared/kubeblocks/component/input-triggers.ts';
+import { namesakeNeeds } from '../../shared/kubeblocks/component/namesakes.ts';
 import { APPS_API } from '../../shared/kubeblocks/names.ts';
 import { Waiting } from '../../shared/pipeline/outcome.ts';
 import {
@@ -214,7 +215,34 @@ describe('sources', () => {
     const provided = objects.flatMap(
       (each) => inputTriggers.find(({ kind }) => kind.kind === each.kind)!.facts(each)!.provides!,
     );
-    expect([...renderer.inputs].sort()).toEqual(['services/shop/orders-db-front', ...provided].sort());
+    const sets = provided.filter((tag) => !tag.endsWith('*'));
+    expect([...renderer.inputs].sort()).toEqual(['services/shop/orders-db-front', ...sets].sort());
+  });
+
+  test('what is named after a Component is tied to it, so that a first render asks only for what exists', async () => {
+    const provided = (each: any) => inputTriggers.find(({ kind }) => kind.kind === each.kind)!.facts(each)!.provides!;
+    const needs = namesakeNeeds(component('db').metadata);
+    const objects = [
+      ...['orders-db', 'orders-db-front', 'orders-db-front-0', 'orders-dbx', 'orders'].map((name) => service(name)),
+      ...['orders-db-account-my-account-a', 'orders-db-tls'].map((name) => secret(name, {})),
+      service('orders-db-headless', {}, { metadata: { namespace: 'bank' } }),
+    ];
+    const tied = objects.filter((each) => provided(each).some((tag) => needs.includes(tag)));
+    expect(tied.map(({ metadata }) => metadata.name)).toEqual([
+      'orders-db',
+      'orders-db-front',
+      'orders-db-front-0',
+      'orders-db-account-my-account-a',
+    ]);
+
+    const requestsWith = async (seen: Record<string, string>) => {
+      const vars = [{ name: 'X', valueFrom: { serviceVarRef: { name: 'sql', optional: true, host: R } } }];
+      const { value, requests } = withVars(vars, { session: { seen } });
+      await value(VARS);
+      return requests;
+    };
+    expect(await requestsWith(Object.fromEntries(needs.map((tag) => [tag, ''])))).toEqual([]);
+    expect(await requestsWith({})).toEqual(['Service shop/orders-db-front']);
   });
 
   test('a host port is waited for on the host network, and is the fallback off it', async () => {

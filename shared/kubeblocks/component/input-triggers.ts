@@ -4,6 +4,7 @@ import { type Facts, type Trigger, trigger } from '../../pipeline/trigger.ts';
 import { workloadKey } from '../../pipeline/workload.ts';
 import { CLUSTER, SERVICE_DESCRIPTOR, SIDECAR_DEFINITION } from '../apps-kinds.ts';
 import { idFromLabels, LABEL } from '../names.ts';
+import { namesakeTags } from './namesakes.ts';
 import { rolesTag } from './pod-names.ts';
 import { isPodService, podServicesTag } from './services.ts';
 
@@ -11,15 +12,20 @@ function serviceFacts(service: Service): Facts<string> {
   const { type, ports, allocateLoadBalancerNodePorts } = service.spec;
   const state = digestOf([type, ports, allocateLoadBalancerNodePorts, service.status?.loadBalancer?.ingress]);
   const id = isPodService(service) ? idFromLabels(service) : undefined;
-  if (!id) return { state };
+  const provides = namesakeTags(SERVICE, service.metadata, /-|$/g);
+  if (!id) return { state, provides };
   // Tied to their own Cluster from the start, so that finding none of them costs no request.
   const workload = workloadKey(CLUSTER, { namespace: id.namespace, name: id.cluster });
-  return { state, provides: [podServicesTag(id)], workloads: [workload] };
+  return { state, provides: [...provides, podServicesTag(id)], workloads: [workload] };
 }
 
 /** Watches what vars and templates read, apart from ConfigMaps, Clusters, Components and ComponentDefinitions. */
 export const inputTriggers: Trigger[] = [
-  trigger({ kind: SECRET, metadataOnly: true, facts: () => ({}) }),
+  trigger({
+    kind: SECRET,
+    metadataOnly: true,
+    facts: ({ metadata }) => ({ provides: namesakeTags(SECRET, metadata, /-account-/g) }),
+  }),
   trigger({ kind: SERVICE, facts: serviceFacts }),
   trigger({
     kind: POD,

@@ -44,10 +44,11 @@ export class ComponentScope {
     this.subject = subject;
   }
 
-  async find<T extends KubeObject>(kind: Kind<T>, ref: ObjectRef): Promise<T | undefined> {
+  /** `tag` is one that the object would provide: see `Session.member`. */
+  async find<T extends KubeObject>(kind: Kind<T>, ref: ObjectRef, tag = objectId(kind, ref)): Promise<T | undefined> {
     checkName(kind, ref);
     this.inputs.add(objectId(kind, ref));
-    return this.kube.get(kind, ref);
+    return this.kube.member(kind, ref, tag);
   }
 
   async require<T extends KubeObject>(kind: Kind<T>, ref: ObjectRef): Promise<T> {

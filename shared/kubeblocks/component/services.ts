@@ -2,6 +2,7 @@ import { InputError } from '../../data/errors.ts';
 import { compareText } from '../../data/json.ts';
 import { SERVICE, type Service } from '../../kube/core-kinds.ts';
 import { type ComponentId, componentLabels, fullName } from '../names.ts';
+import { namesakesTag } from './namesakes.ts';
 import { type ComponentScope, type Member, present } from './scope.ts';
 
 /** One Service, or the per-pod Services that stand in for it, in order of name. */
@@ -23,7 +24,7 @@ export async function componentServices(scope: ComponentScope, member: Member, e
   const { id } = member;
   const suffix = entry === '' || entry === 'headless' ? entry : await declaredSuffix(scope, member, entry);
   const ref = { namespace: id.namespace, name: suffix ? `${fullName(id)}-${suffix}` : fullName(id) };
-  const service = await scope.find(SERVICE, ref);
+  const service = await scope.find(SERVICE, ref, namesakesTag(SERVICE, member.component.metadata));
   if (!service && entry !== 'headless') {
     const services = (await podServices(scope, id)).filter(({ metadata }) => metadata.name.startsWith(`${ref.name}-`));
     if (services.length > 0) return { services, perPod: true };
