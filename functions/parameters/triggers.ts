@@ -72,6 +72,7 @@ const CLUSTER_CONTROLS = [SUSPEND, RECONCILE_REQUESTED_AT, SYNC_REQUESTED_AT, AU
 const workloadTriggers: Trigger[] = [
   trigger({
     kind: CLUSTER,
+    metadataOnly: true,
     facts({ metadata }) {
       const controls = CLUSTER_CONTROLS.map((key) => metadata.annotations?.[key]);
       const state = digestOf([

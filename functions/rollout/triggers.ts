@@ -83,6 +83,7 @@ export const triggers: Trigger[] = [
   }),
   trigger({
     kind: CLUSTER,
+    metadataOnly: true,
     facts: (cluster) => ({ state: [isSuspended(cluster), cluster.metadata.annotations?.[RECONCILE_REQUESTED_AT]] }),
   }),
   trigger({ kind: COMPONENT_DEFINITION, facts: (definition) => ({ state: definitionState(definition) }) }),

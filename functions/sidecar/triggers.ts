@@ -153,7 +153,7 @@ function configMapWakes(before: Facts<Content> | undefined, after: Facts<Content
 }
 
 export const triggers: Trigger[] = [
-  trigger({ kind: CLUSTER, facts: clusterFacts }),
+  trigger({ kind: CLUSTER, metadataOnly: true, facts: clusterFacts }),
   trigger({ kind: COMPONENT, facts: componentFacts }),
   trigger({
     kind: COMPONENT_PARAMETER,
