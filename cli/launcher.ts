@@ -13,8 +13,12 @@ const REFRESH_SHARE = 0.1;
 const SAVE_AFTER_MILLISECONDS = 3000;
 const BAD_USAGE = 2;
 
-/** Left alone, V8 lets a heap double between collections, which a process that runs for ever pays for in memory. */
-const LONG_RUN_FLAG = '--heap-growing-percent=30';
+const LONG_RUN_FLAGS = [
+  // Left alone, V8 lets a heap double between collections, which a process that runs for ever pays for in memory.
+  '--heap-growing-percent=30',
+  // Node 20 has no middle compiler, and spends a third of a burst's CPU optimising code that is barely warm.
+  ...(process.version.startsWith('v20.') ? ['--interrupt-budget=600000'] : []),
+];
 
 const command = /^[a-z]+$/.exec(process.argv[2] ?? '')?.[0] ?? '';
 const isLongRun = command === 'run';
@@ -79,7 +83,7 @@ function saveAtExit(code: number): void {
   if (code !== BAD_USAGE) save(Math.random() < REFRESH_SHARE ? [...uncached, ...cached] : uncached);
 }
 
-if (isLongRun) require('node:v8').setFlagsFromString(LONG_RUN_FLAG);
+if (isLongRun) require('node:v8').setFlagsFromString(LONG_RUN_FLAGS.join(' '));
 process.on('exit', saveAtExit);
 setTimeout(() => {
   process.off('exit', saveAtExit);

@@ -11,6 +11,8 @@ FROM node:24-slim
 COPY --from=build /source/package.json /source/LICENSE /opt/sluice/
 COPY --from=build /source/dist /opt/sluice/dist
 RUN ln -s /opt/sluice/dist/sluice.js /usr/local/bin/sluice
+# On a large machine, Node 24 would take 90 MiB more for young objects and run no faster.
+ENV NODE_OPTIONS=--max-semi-space-size=16
 USER 1000:1000
 ENTRYPOINT ["sluice"]
 CMD ["run"]
