@@ -6,7 +6,7 @@ import * as z from 'zod';
 import { InputError } from '../data/errors.ts';
 import { decodeText } from '../data/text.ts';
 import { parseYaml } from '../data/yaml.ts';
-import type { Environment } from '../pipeline/settings.ts';
+import { type Environment, ONCE } from '../pipeline/settings.ts';
 import { conforming } from './objects.ts';
 import { podNamespace, SERVICE_ACCOUNT_FOLDER } from './service-account.ts';
 
@@ -57,7 +57,7 @@ export function selectContext({ kubeconfig, context, environment }: KubeconfigCh
 
 function readKubeconfig(path: string): KubeconfigFile {
   const document = parseYaml(decodeText(readFileSync(path), path), path) ?? {};
-  return { ...conforming(fileSchema, document, path), path };
+  return { ...conforming(fileSchema, document, path, ONCE), path };
 }
 
 function selectFrom(files: KubeconfigFile[], wanted: string | undefined): Selection {

@@ -87,8 +87,13 @@ export function ownerReference(owner: KubeObject, role: 'controller' | 'plain' =
 }
 
 /** The value itself if it fits the schema; else an InputError that names `place` and each bad field. */
-export function conforming<T>(schema: z.ZodType<T>, value: unknown, place: string): T {
-  const result = schema.safeParse(value);
+export function conforming<T>(
+  schema: z.ZodType<T>,
+  value: unknown,
+  place: string,
+  context?: z.core.ParseContext<z.core.$ZodIssue>,
+): T {
+  const result = schema.safeParse(value, context);
   if (result.success) return value as T;
   const problems = result.error.issues.slice(0, 5).map(({ path, message }) => {
     return path.length > 0 ? `${toDotPath(path)}: ${message}` : message;

@@ -4,6 +4,9 @@ import { podNamespace } from '../kube/service-account.ts';
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 
+/** For what is parsed once: zod would spend longer on compiling a parser than on the parse. */
+export const ONCE = { jitless: true };
+
 /** A reader for the environment variables named by the shape's keys. An empty variable counts as unset. */
 export function defineSettings<Shape extends z.ZodRawShape>(shape: Shape) {
   const schema = z.object(shape);
@@ -13,6 +16,7 @@ export function defineSettings<Shape extends z.ZodRawShape>(shape: Shape) {
     if (known) return known;
     const result = schema.safeParse(
       Object.fromEntries(Object.keys(shape).map((key) => [key, environment[key] || undefined])),
+      ONCE,
     );
     if (!result.success) {
       throw new InputError(result.error.issues.map(({ path, message }) => `${path.join('.')}: ${message}`).join('; '));
