@@ -6,7 +6,7 @@ import {
   VELA_ADDON,
   type VelaAddon,
 } from '../../functions/addon/kinds.ts';
-import { ADDON_LIMITS, checkData } from '../../functions/addon/limits.ts';
+import { checkData } from '../../functions/addon/limits.ts';
 import {
   applicationName,
   argsSecretName,
@@ -82,7 +82,7 @@ async function specOf(
   const entries = Object.entries(isList || clusters === undefined ? args : { ...args, clusters });
   const only = options.showSecrets ? [] : entries.filter(([key, value]) => mayBeSecret(key, value)).map(([key]) => key);
   const parameters = Object.fromEntries(entries.filter(([key]) => !only.includes(key)));
-  checkData(parameters, ADDON_LIMITS.objectBytes, `the args of addon ${name}`);
+  checkData(parameters, `the args of addon ${name}`);
   return {
     ...installed,
     ...declared,

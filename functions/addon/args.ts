@@ -60,7 +60,7 @@ export async function resolveArgs(pass: Pass): Promise<ResolvedArgs> {
   const clusters = spec.clusters?.length === 0 ? undefined : (declaredClusters ?? keptClusters);
   const args = { ...merged, clusters };
   checkDepth(args);
-  checkData(args, ADDON_LIMITS.objectBytes, 'parameters');
+  checkData(args, 'parameters');
   return {
     args: Object.fromEntries(Object.entries(args).filter(([, value]) => value !== undefined)),
     installer: isRecord(installerRuntimeOption) ? installerRuntimeOption : {},

@@ -17,6 +17,8 @@ export type { CueData, ExactData } from './data.ts';
 export { Decimal } from './decimal.ts';
 /** A CueError has `code` (`syntax`, `conflict` or `incomplete`), `file`, `line`, `path`, `reason` and `allowed`. */
 export { CueError, CueLimitError } from './errors.ts';
+/** `metered(() => …)` makes all the calls inside it share one allowance of steps. */
+export { metered } from './limits.ts';
 /** `openApiSchema(value, 'kubeblocks' | 'vela')` is the OpenAPI 3.0 schema of a value, with references inlined. */
 export { openApiSchema } from './openapi.ts';
 /** Trees are plain data: `{ ...file, declarations: [...file.declarations, ...other.declarations] }` is a file too. */

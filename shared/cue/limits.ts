@@ -16,6 +16,8 @@ export const CUE_LIMITS = {
 } as const;
 
 const CHARACTERS_PER_STEP = 64;
+/** What is made of a token stays in memory, which most steps' work does not. */
+const STEPS_PER_TOKEN = 2;
 
 /** Evaluation is synchronous, so one counter serves every caller. */
 let stepsLeft = Number.POSITIVE_INFINITY;
@@ -38,6 +40,11 @@ export function metered<T>(work: () => T): T {
 export function spend(steps = 1): void {
   stepsLeft -= steps;
   if (stepsLeft < 0) throw new CueLimitError(`CUE evaluation takes more than the limit of ${CUE_LIMITS.steps} steps`);
+}
+
+export function spendOnToken(fileName: string): void {
+  stepsLeft -= STEPS_PER_TOKEN;
+  if (stepsLeft < 0) throw new CueLimitError(`${fileName}: reading it passes the limit of ${CUE_LIMITS.steps} steps`);
 }
 
 /** Accounts for a string that is about to be built or read. */

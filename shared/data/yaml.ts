@@ -19,7 +19,7 @@ import { standardized } from './go-yaml.ts';
 
 export const YAML_LIMITS = {
   depth: 100,
-  /** Lines, commas, brackets and dashes. The parser takes a hundred bytes and more for each. */
+  /** Lines, commas, brackets, dashes and escapes. The parser takes a hundred bytes and more for each. */
   parts: 2_000_000,
   /** These two bound what aliases may add to a text. */
   expandedNodes: 200_000,
@@ -47,7 +47,7 @@ export interface YamlOptions {
 
 /** Every document in the text, empty ones as null. Errors name `source` and the line, and never quote the text. */
 export function parseYamlDocuments(text: string, source: string, options: YamlOptions = {}): unknown[] {
-  if (text.length > YAML_LIMITS.parts) checkParts(text, source);
+  checkParts([{ path: source, text }], YAML_LIMITS.parts, '; split it');
   try {
     const documents = loadAsGo(text, {
       schema: options.schema ?? KUBERNETES_SCHEMA,
@@ -85,11 +85,14 @@ function loadAsGo(text: string, options: LoadOptions): unknown[] {
   }
 }
 
-function checkParts(text: string, source: string): void {
-  const marks = /[\n\r,[{]\n?|[-?]\s/g;
-  for (let parts = 1; marks.test(text); parts++) {
-    if (parts > YAML_LIMITS.parts) {
-      throw new InputError(`${source}: more than the limit of ${YAML_LIMITS.parts} lines and items; split it`);
+/** Refuses files that together have more parts than `limit`, and names the one that passes it. */
+export function checkParts(files: readonly { path: string; text: string }[], limit: number, advice: string): void {
+  if (files.reduce((sum, { text }) => sum + text.length, 0) <= limit) return;
+  const marks = /[\n\r,[{]\n?|[-?]\s|\\.|''/g;
+  let parts = 0;
+  for (const { path, text } of files) {
+    while (marks.test(text)) {
+      if (++parts > limit) throw new InputError(`${path}: more than the limit of ${limit} lines and items${advice}`);
     }
   }
 }

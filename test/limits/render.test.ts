@@ -68,6 +68,13 @@ test.each<[string, string, RegExp]>([
   await expectRefusal('-f', 1, new RegExp(`ParametersDefinition tidedb: .*${reason.source}`));
 });
 
+const many = (count: number, path: string, text: (index: number) => string) =>
+  Object.fromEntries(Array.from({ length: count }, (_, at) => [path.replace('*', `a${at}`), text(at)]));
+const OBJECT = 'apiVersion: v1\nkind: List\n';
+/** Small enough for one file. */
+const SOME_ALIASES = ALIAS_BOMB.split('\n').slice(0, 15).join('\n');
+const SOME_STEPS = `len([for a in ${'[1,2,3,4,5,6,7,8,9,10] for a in '.repeat(4)}[1,2] {a}])`;
+
 test.each<[string, () => Record<string, string | Buffer>, RegExp]>([
   ['unpacks to too much', () => ({ zeros: Buffer.alloc(65 * MEBIBYTE) }), /limit of 64 MiB unpacked/],
   ['has too many files', () => Object.fromEntries(Array.from({ length: 10_000 }, (_, at) => [at, ''])), /10000 files/],
@@ -77,6 +84,38 @@ test.each<[string, () => Record<string, string | Buffer>, RegExp]>([
     'loops without end',
     () => ({ 'template.cue': `package main\nimport "list"\n${ENDLESS_CUE}\noutput: spec: components: all` }),
     /limit of 2000000 steps/,
+  ],
+  ['has too many tokens', () => ({ 'template.cue': `a: ${'1|'.repeat(3 * MEBIBYTE)}1` }), /template\.cue: reading it/],
+  [
+    'has too many escapes',
+    () => ({ 'resources/a.yaml': `${OBJECT}a: "${'\\t'.repeat(10 * MEBIBYTE)}"` }),
+    /a\.yaml: more than/,
+  ],
+  [
+    'spreads items over files',
+    () => many(60, 'resources/*.yaml', () => `${OBJECT}a: [${'{},'.repeat(100_000)}]`),
+    /a2\.yaml: more than the limit of 500000 lines and items in the package/,
+  ],
+  ['spreads aliases over files', () => many(5000, 'resources/*.yaml', () => OBJECT + SOME_ALIASES), /limit of 32 MiB/],
+  ['spreads aliases over schemas', () => many(5000, 'schemas/*.yaml', () => SOME_ALIASES), /limit of 32 MiB/],
+  [
+    'spreads steps over files',
+    () => many(3000, 'resources/*.cue', () => `output: name: "\\(${SOME_STEPS})"`),
+    /2000000 steps/,
+  ],
+  [
+    'spreads steps over definitions',
+    () =>
+      many(3000, 'definitions/*.cue', (at) => `a${at}: {type: "trait", alias: "\\(${SOME_STEPS})"}\ntemplate: a: 1`),
+    /2000000 steps/,
+  ],
+  [
+    'has each of many files check many parameters',
+    () => ({
+      'parameter.cue': `parameter: {\n${lines(20_000, (at) => `a${at}: *1 | int`)}\n}`,
+      ...many(5000, 'resources/*.cue', () => 'output: type: "raw"'),
+    }),
+    /2000000 steps/,
   ],
 ])('an addon that %s is refused', async (_, files, reason) => {
   writeFileSync(file, tarball({ 'metadata.yaml': 'name: sample\nversion: 1.0.0\n', ...files() }));

@@ -3,6 +3,8 @@ import { posix } from 'node:path';
 import { InputError } from '../../../shared/data/errors.ts';
 import { standardized } from '../../../shared/data/go-yaml.ts';
 import { decodeText } from '../../../shared/data/text.ts';
+import { checkParts } from '../../../shared/data/yaml.ts';
+import { ADDON_LIMITS } from '../limits.ts';
 import { type AddonMetadata, parseMetadata } from './metadata.ts';
 
 export interface PackageFile {
@@ -42,9 +44,11 @@ export function isCue({ path }: PackageFile): boolean {
 
 /** Sorts files into their roles. Their order is kept, since it is the order of components and objects. */
 export function packageOf(contents: Iterable<readonly [path: string, bytes: Uint8Array]>): AddonPackage {
-  const files = [...contents]
+  const decoded = [...contents]
     .filter(([path]) => isUsed(path))
-    .map(([path, bytes]) => ({ path, text: textOf(path, bytes) }));
+    .map(([path, bytes]) => ({ path, text: decodeText(bytes, path).replaceAll('\r\n', '\n') }));
+  checkParts(decoded, ADDON_LIMITS.parts, ' in the package, up to this file');
+  const files = decoded.map(asVelaReads);
   const named = (path: string) => files.find((file) => file.path === path && file.text.trim() !== '');
   const under = (folder: string) => files.filter(({ path }) => path.startsWith(`${folder}/`));
   const metadata = named(METADATA_FILE);
@@ -66,8 +70,7 @@ export function packageOf(contents: Iterable<readonly [path: string, bytes: Uint
   };
 }
 
-function textOf(path: string, bytes: Uint8Array): string {
-  const text = decodeText(bytes, path).replaceAll('\r\n', '\n');
-  // Unlike kubectl, `vela` adds no final newline to a block scalar that the file ends in.
-  return path.endsWith('.cue') || text.endsWith('\n') ? text : standardized(text);
+/** Unlike kubectl, `vela` adds no final newline to a block scalar that the file ends in. */
+function asVelaReads(file: PackageFile): PackageFile {
+  return isCue(file) || file.text.endsWith('\n') ? file : { ...file, text: standardized(file.text) };
 }

@@ -6,6 +6,7 @@ import type { KubeObject } from '../../../shared/kube/objects.ts';
 import type { Args } from '../args.ts';
 import { throughGoType } from '../go-types.ts';
 import { APPLICATION, type Application, type Component } from '../kinds.ts';
+import type { Scale } from '../limits.ts';
 import { applicationName, NAME_LABEL, VERSION_LABEL } from '../names.ts';
 import { type AddonPackage, isCue, type PackageFile } from '../package/layout.ts';
 import { withMetadata, writable, yamlObjects } from './objects.ts';
@@ -24,15 +25,16 @@ export async function renderApplication(
   addon: AddonPackage,
   args: Args,
   namespace: string,
+  scale: Scale,
 ): Promise<RenderedApplication> {
   const { metadata, template, parameter, resources } = addon;
   const hasCue = [template, parameter, ...resources].some((file) => file && isCue(file));
-  const evaluated = hasCue ? (await import('./cue.ts')).evaluateTemplates(addon, args) : undefined;
-  const skeleton = skeletonOf(template, evaluated?.output);
+  const evaluated = hasCue ? (await import('./cue.ts')).evaluateTemplates(addon, args, scale) : undefined;
+  const skeleton = skeletonOf(template, evaluated?.output, scale);
   const components = [
     ...(skeleton.spec?.components ?? []),
     ...(metadata.needNamespace ?? []).filter((name) => name !== namespace).map(namespaceComponent),
-    ...yamlComponent(addon),
+    ...yamlComponent(addon, scale),
     ...(evaluated?.components ?? []).map(({ path, output }) => standAloneComponent(path, output)),
   ];
   const policies = skeleton.spec?.policies ?? [];
@@ -51,14 +53,15 @@ export async function renderApplication(
   };
   return {
     application: withMetadata(application, { labels }),
-    outputs: outputsOf(evaluated?.outputs, labels),
+    outputs: outputsOf(scale.weigh(evaluated?.outputs), labels),
     requiredClusters,
   };
 }
 
-function skeletonOf(template: PackageFile | undefined, output: unknown): Partial<Application> {
+function skeletonOf(template: PackageFile | undefined, output: unknown, scale: Scale): Partial<Application> {
   if (!template) return {};
   const given = isCue(template) ? output : parseYaml(template.text, template.path, { lastKeyWins: true });
+  scale.weigh(given);
   return within(template.path, () => throughGoType(SKELETON, given, isCue(template) ? 'output' : ''));
 }
 
@@ -67,8 +70,8 @@ function namespaceComponent(name: string): Component {
   return { name: `${name}-namespace`, type: 'raw', properties };
 }
 
-function yamlComponent({ metadata, resources }: AddonPackage): Component[] {
-  const objects = resources.filter((file) => !isCue(file)).flatMap(yamlObjects);
+function yamlComponent({ metadata, resources }: AddonPackage, scale: Scale): Component[] {
+  const objects = resources.filter((file) => !isCue(file)).flatMap((file) => scale.weigh(yamlObjects(file)));
   if (objects.length === 0) return [];
   return [{ name: `${metadata.name}-resources`, type: 'k8s-objects', properties: { objects } }];
 }

@@ -8,12 +8,14 @@ import {
   fieldNode,
   fileNode,
   forgiveMissingLoops,
+  metered,
   parseCue,
   structNode,
 } from '../../../shared/cue/index.ts';
 import { InputError } from '../../../shared/data/errors.ts';
 import { type Json, sortedJson } from '../../../shared/data/json.ts';
 import type { Args } from '../args.ts';
+import type { Scale } from '../limits.ts';
 import { type AddonPackage, isCue, type PackageFile } from '../package/layout.ts';
 
 export interface EvaluatedTemplates {
@@ -27,13 +29,16 @@ const MAIN = 'main';
 /** The field that a stand-alone file is nested in, below the parameters. */
 const NESTED = 'resource';
 
-export function evaluateTemplates(addon: AddonPackage, args: Args): EvaluatedTemplates {
-  const context = contextFiles(addon, args);
-  const resources = addon.resources.filter(isCue).map(parse);
-  const skeleton = addon.template && isCue(addon.template) && evaluateSkeleton(addon.template, context, resources);
-  const standAlone = resources.filter(({ packageName }) => packageName !== MAIN);
-  if (standAlone.length > 0) withArgsChecked(compileAddonCue(context)).validate();
-  return { ...skeleton, components: standAlone.flatMap((file) => evaluateAlone(file, context)) };
+/** The template and all the resource files share one allowance of steps. */
+export function evaluateTemplates(addon: AddonPackage, args: Args, scale: Scale): EvaluatedTemplates {
+  return metered(() => {
+    const context = contextFiles(addon, args);
+    const resources = addon.resources.filter(isCue).map(parse);
+    const skeleton = addon.template && isCue(addon.template) && evaluateSkeleton(addon.template, context, resources);
+    const standAlone = resources.filter(({ packageName }) => packageName !== MAIN);
+    if (standAlone.length > 0) withArgsChecked(compileAddonCue(context)).validate();
+    return { ...skeleton, components: standAlone.flatMap((file) => scale.weigh(evaluateAlone(file, context))) };
+  });
 }
 
 export function evaluateNotes(addon: AddonPackage, notes: PackageFile, args: Args, installer: Args): string {

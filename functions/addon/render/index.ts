@@ -5,7 +5,7 @@ import { parseYaml } from '../../../shared/data/yaml.ts';
 import { describeObject, type KubeObject } from '../../../shared/kube/objects.ts';
 import type { Args } from '../args.ts';
 import { type Application, DEFINITION_KINDS, definitionKindOf } from '../kinds.ts';
-import { ADDON_LIMITS, checkData } from '../limits.ts';
+import { ADDON_LIMITS, checkData, checkNumbers, Scale } from '../limits.ts';
 import { type AddonPackage, isCue, type PackageFile } from '../package/layout.ts';
 import { renderApplication } from './application.ts';
 import { configMap, withMetadata, writable, yamlObjects } from './objects.ts';
@@ -24,22 +24,27 @@ export interface Rendered {
 
 /** Everything that a package and its args stand for. It reads no cluster, and loads CUE only for CUE files. */
 export async function renderAddon(addon: AddonPackage, args: Args, namespace: string): Promise<Rendered> {
-  const { application, outputs, requiredClusters } = await renderApplication(addon, args, namespace);
+  // Weighed file by file, so that a thousand large ones are refused before they have all been made.
+  const scale = new Scale(ADDON_LIMITS.renderedBytes, 'the rendered addon');
+  const { application, outputs, requiredClusters } = await renderApplication(addon, args, namespace, scale);
   const components = new Set(application.spec?.components?.map(({ name }) => name));
   const bound = (objects: KubeObject[]) => objects.filter((object) => isBound(object, components));
   const inNamespace = (objects: KubeObject[]) => objects.map((object) => withMetadata(object, { namespace }));
-  const definitions = bound([...yamlIn(addon.definitions, checkDefinition), ...(await cueIn(addon, 'definitions'))]);
+  const definitions = bound([
+    ...yamlIn(addon.definitions, scale, checkDefinition),
+    ...(await cueIn(addon, 'definitions', scale)),
+  ]);
   const groups = {
     outputs: bound(outputs),
     definitions: inNamespace(definitions),
-    configTemplates: inNamespace(await cueIn(addon, 'configTemplates')),
-    schemas: inNamespace(addon.schemas.map(uiSchema)),
-    velaQLViews: [...bound(yamlIn(addon.views)), ...inNamespace(await cueIn(addon, 'views'))],
+    configTemplates: inNamespace(await cueIn(addon, 'configTemplates', scale)),
+    schemas: inNamespace(addon.schemas.map((file) => scale.weigh(uiSchema(file)))),
+    velaQLViews: [...bound(yamlIn(addon.views, scale)), ...inNamespace(await cueIn(addon, 'views', scale))],
   };
   const companions = Object.entries(groups).flatMap(([group, objects]) => objects.map((object) => ({ group, object })));
   const all = [application, ...companions.map(({ object }) => object)];
   const byName = Object.fromEntries(all.map((object) => [describeObject(object, object.metadata), object]));
-  checkData(byName, ADDON_LIMITS.renderedBytes, 'the rendered addon');
+  checkNumbers(byName, 'the rendered addon');
   return {
     application: withMetadata(application, { annotations: definitionAnnotations(definitions) }),
     companions,
@@ -47,11 +52,11 @@ export async function renderAddon(addon: AddonPackage, args: Args, namespace: st
   };
 }
 
-function yamlIn(files: PackageFile[], check?: (object: KubeObject, path: string) => void): KubeObject[] {
+function yamlIn(files: PackageFile[], scale: Scale, check?: (object: KubeObject, path: string) => void): KubeObject[] {
   return files
     .filter((file) => !isCue(file))
     .flatMap((file) =>
-      yamlObjects(file).map((given) => {
+      scale.weigh(yamlObjects(file)).map((given) => {
         const object = writable(given, file.path);
         check?.(object, file.path);
         return object;
@@ -59,9 +64,13 @@ function yamlIn(files: PackageFile[], check?: (object: KubeObject, path: string)
     );
 }
 
-async function cueIn(addon: AddonPackage, role: 'definitions' | 'configTemplates' | 'views'): Promise<KubeObject[]> {
+async function cueIn(
+  addon: AddonPackage,
+  role: 'definitions' | 'configTemplates' | 'views',
+  scale: Scale,
+): Promise<KubeObject[]> {
   const files = addon[role].filter(isCue);
-  return files.length > 0 ? files.map((await import('./cue.ts')).CUE_RENDERERS[role]) : [];
+  return files.length > 0 ? (await import('./cue.ts')).renderCueFiles(role, files, scale) : [];
 }
 
 function checkDefinition(object: KubeObject, path: string): void {
@@ -73,7 +82,7 @@ function checkDefinition(object: KubeObject, path: string): void {
 function uiSchema(file: PackageFile): KubeObject {
   const [name = ''] = posix.basename(file.path).split('.');
   const schema = parseYaml(file.text, file.path, { lastKeyWins: true });
-  checkData(schema, ADDON_LIMITS.objectBytes, file.path);
+  checkData(schema, file.path);
   return configMap({ name }, { 'ui-schema': goJson(schema) });
 }
 

@@ -1,4 +1,5 @@
 import { CueError, unsupported } from '../errors.ts';
+import { spend } from '../limits.ts';
 import { predeclared, UNSUPPORTED_BUILTINS } from '../stdlib/predeclared.ts';
 import type { Comprehension, CueFile, Declaration, Field, Span } from '../syntax/tree.ts';
 import { childrenOf, type SyntaxNode } from '../syntax/walk.ts';
@@ -52,6 +53,7 @@ class NameChecker {
   }
 
   private visit(node: SyntaxNode): void {
+    spend();
     if ((node.type === 'literal' || node.type === 'struct' || node.type === 'list') && isPlain(node)) return;
     if (node.type === 'field') this.visitField(node);
     else if (node.type === 'struct') this.visitStruct(node);

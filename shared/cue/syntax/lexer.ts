@@ -1,4 +1,5 @@
 import { CueError } from '../errors.ts';
+import { spendOnToken } from '../limits.ts';
 import type { Source, Span } from './tree.ts';
 
 /** `name`, `number`, `quote`, `attribute`, `end`, or else the punctuation itself. */
@@ -41,6 +42,7 @@ export class Lexer {
   }
 
   next(): void {
+    spendOnToken(this.source.name);
     if (this.end > this.start) this.previousEnd = this.end;
     if (ENDS_A_LINE.has(this.token) && this.atLineEnd()) {
       this.token = ',';
@@ -78,6 +80,7 @@ export class Lexer {
       } else if (code === 47 && text[at + 1] === '/') {
         const lineEnd = text.indexOf('\n', at);
         const end = lineEnd < 0 ? text.length : lineEnd;
+        spendOnToken(source.name);
         this.comments.push({ source, start: at, end });
         if (lineEnds > 0) doc = { source, start: doc?.start ?? at, end };
         lineEnds = 0;
