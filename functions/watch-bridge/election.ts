@@ -3,9 +3,10 @@ import { messageOf } from '../../shared/data/errors.ts';
 import { hasStatus, type KubeClient } from '../../shared/kube/client.ts';
 import { LEASE } from '../../shared/kube/core-kinds.ts';
 import type { KubeObject, ObjectRef } from '../../shared/kube/objects.ts';
+import { withDeadline } from '../../shared/queue/deadline.ts';
 import { claimIdentity, isDeadNeighbour } from './identity.ts';
 import type { BridgeLog } from './options.ts';
-import { abortableWithin, pause } from './waiting.ts';
+import { pause } from './waiting.ts';
 
 export interface ElectionOptions {
   client: KubeClient;
@@ -79,9 +80,7 @@ export class Election {
     const { leaseMs } = this.#options;
     const begun = performance.now();
     try {
-      this.#held = await abortableWithin(leaseMs * PARTS.request, this.#stopping.signal, (signal) =>
-        this.#claim(signal),
-      );
+      this.#held = await withDeadline(leaseMs * PARTS.request, (signal) => this.#claim(signal), this.#stopping.signal);
       this.#failing = false;
       this.#lead(this.#held !== undefined);
       this.#renewedAt = begun;

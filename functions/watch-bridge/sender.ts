@@ -2,9 +2,10 @@ import { randomUUID } from 'node:crypto';
 import { GetQueueAttributesCommand, SendMessageBatchCommand, type SQSClient } from '@aws-sdk/client-sqs';
 import { digestOf } from '../../shared/data/digest.ts';
 import { messageOf } from '../../shared/data/errors.ts';
+import { withDeadline } from '../../shared/queue/deadline.ts';
 import type { Message } from '../../shared/queue/message.ts';
 import type { BridgeLog } from './options.ts';
-import { abortableWithin, backoff, pause } from './waiting.ts';
+import { backoff, pause } from './waiting.ts';
 
 export interface SenderOptions {
   sqs: SQSClient;
@@ -47,9 +48,7 @@ export class Sender {
     const { sqs, url, log } = this.#options;
     const command = new GetQueueAttributesCommand({ QueueUrl: url, AttributeNames: ['ApproximateNumberOfMessages'] });
     try {
-      const reply = await abortableWithin(CALL_DEADLINE_MS, signal, (abortSignal) =>
-        sqs.send(command, { abortSignal }),
-      );
+      const reply = await withDeadline(CALL_DEADLINE_MS, (abortSignal) => sqs.send(command, { abortSignal }), signal);
       this.#depthUnknown = false;
       return Number(reply.Attributes?.ApproximateNumberOfMessages) || 0;
     } catch (error) {
@@ -74,9 +73,7 @@ export class Sender {
       })),
     });
     try {
-      const reply = await abortableWithin(CALL_DEADLINE_MS, signal, (abortSignal) =>
-        sqs.send(command, { abortSignal }),
-      );
+      const reply = await withDeadline(CALL_DEADLINE_MS, (abortSignal) => sqs.send(command, { abortSignal }), signal);
       const { Successful = [], Failed = [] } = reply;
       if (this.#down) log.info({ queue: url }, 'the queue takes messages again');
       this.#down = false;

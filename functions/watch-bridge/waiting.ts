@@ -17,22 +17,3 @@ export function jittered(milliseconds: number): number {
 export function backoff(failures: number, firstMs: number, longestMs: number): number {
   return jittered(Math.min(firstMs * 2 ** (failures - 1), longestMs));
 }
-
-/** Runs `work` with a signal that also aborts at a deadline. On Node 20, `AbortSignal.any` leaks into its sources. */
-export async function abortableWithin<T>(
-  milliseconds: number,
-  signal: AbortSignal,
-  work: (signal: AbortSignal) => Promise<T>,
-): Promise<T> {
-  signal.throwIfAborted();
-  const controller = new AbortController();
-  const abort = () => controller.abort(new Error(`no answer within ${milliseconds} ms`));
-  const timer = setTimeout(abort, milliseconds);
-  signal.addEventListener('abort', abort);
-  try {
-    return await work(controller.signal);
-  } finally {
-    clearTimeout(timer);
-    signal.removeEventListener('abort', abort);
-  }
-}

@@ -1,23 +1,25 @@
 /**
- * Runs `work` with a signal that aborts after `milliseconds`, and rejects then even if the work pays no heed.
- * Unlike `AbortSignal.timeout`, it leaves no timer behind.
+ * Runs `work` with a signal that aborts after `milliseconds` or with `stopping`, and rejects then even if the work pays
+ * no heed. `AbortSignal.timeout` would leave a timer behind, and on Node 20 `AbortSignal.any` leaks into its sources.
  */
-export async function withDeadline<T>(milliseconds: number, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+export async function withDeadline<T>(
+  milliseconds: number,
+  work: (signal: AbortSignal) => Promise<T>,
+  stopping?: AbortSignal,
+): Promise<T> {
+  stopping?.throwIfAborted();
   const controller = new AbortController();
-  let timer: NodeJS.Timeout | undefined;
-  const expiry = new Promise<never>((_, reject) => {
-    timer = setTimeout(
-      () => {
-        const error = new Error(`did not finish within ${Math.ceil(milliseconds / 1000)} s`);
-        reject(error);
-        controller.abort(error);
-      },
-      Math.max(milliseconds, 0),
-    );
+  const aborted = new Promise<never>((_, reject) => {
+    controller.signal.addEventListener('abort', () => reject(controller.signal.reason));
   });
+  const stop = () => controller.abort(stopping?.reason);
+  const expire = () => controller.abort(new Error(`did not finish within ${Math.ceil(milliseconds / 1000)} s`));
+  const timer = setTimeout(expire, Math.max(milliseconds, 0));
+  stopping?.addEventListener('abort', stop);
   try {
-    return await Promise.race([expiry, work(controller.signal)]);
+    return await Promise.race([aborted, work(controller.signal)]);
   } finally {
     clearTimeout(timer);
+    stopping?.removeEventListener('abort', stop);
   }
 }
