@@ -97,12 +97,18 @@ export class Session {
 
   /**
    * Like `list`, for objects that the triggers always tie to the workload. Matches that belong to other workloads may
-   * or may not be in the result, so callers filter it.
+   * or may not be in the result, so callers filter it. Nor need names that `isWanted` turns down be in it.
    */
-  async related<T extends KubeObject>(kind: Kind<T>, options: ListOptions = {}): Promise<T[]> {
+  async related<T extends KubeObject>(
+    kind: Kind<T>,
+    options: ListOptions = {},
+    isWanted = (_: ObjectRef) => true,
+  ): Promise<T[]> {
     if (!this.#seen || (this.#stale && kind.namespaced)) return this.list(kind, options);
     const prefix = `${resourceOf(kind)}/${kind.namespaced && options.namespace ? `${options.namespace}/` : ''}`;
-    const ids = Object.keys(this.#seen).filter((id) => id.startsWith(prefix) && this.#seen?.[id]);
+    const ids = Object.keys(this.#seen).filter(
+      (id) => id.startsWith(prefix) && this.#seen?.[id] && isWanted(parseObjectId(id)),
+    );
     const unread = ids.filter((id) => !this.#reads.has(id) && !this.#cached(kind, id));
     if (unread.length > MOST_SINGLE_READS) return this.list(kind, options);
     const objects = await Promise.all(ids.map((id) => this.get(kind, parseObjectId(id))));

@@ -241,7 +241,8 @@ describe('sources', () => {
       await value(VARS);
       return requests;
     };
-    expect(await requestsWith(Object.fromEntries(needs.map((tag) => [tag, ''])))).toEqual([]);
+    const sought = Object.fromEntries(needs.map((tag) => [tag, '']));
+    expect(await requestsWith({ ...sought, 'services/shop/orders-db-headless': '1' })).toEqual([]);
     expect(await requestsWith({})).toEqual(['Service shop/orders-db-front']);
   });
 

@@ -11,7 +11,7 @@ import { isPodService, podServicesTag } from './services.ts';
 function serviceFacts(service: Service): Facts<string> {
   const { type, ports, allocateLoadBalancerNodePorts } = service.spec;
   const state = digestOf([type, ports, allocateLoadBalancerNodePorts, service.status?.loadBalancer?.ingress]);
-  const id = isPodService(service) ? idFromLabels(service) : undefined;
+  const id = isPodService(service.metadata) ? idFromLabels(service) : undefined;
   const provides = namesakeTags(SERVICE, service.metadata, /-|$/g);
   if (!id) return { state, provides };
   // Tied to their own Cluster from the start, so that finding none of them costs no request.

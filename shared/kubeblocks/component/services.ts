@@ -1,6 +1,7 @@
 import { InputError } from '../../data/errors.ts';
 import { compareText } from '../../data/json.ts';
 import { SERVICE, type Service } from '../../kube/core-kinds.ts';
+import type { ObjectRef } from '../../kube/objects.ts';
 import { type ComponentId, componentLabels, fullName } from '../names.ts';
 import { namesakesTag } from './namesakes.ts';
 import { type ComponentScope, type Member, present } from './scope.ts';
@@ -15,8 +16,8 @@ export function podServicesTag(id: ComponentId): string {
   return `pod-services/${id.namespace}/${fullName(id)}`;
 }
 
-export function isPodService({ metadata }: Service): boolean {
-  return /-\d+$/.test(metadata.name);
+export function isPodService({ name }: ObjectRef): boolean {
+  return /-\d+$/.test(name);
 }
 
 /** The Services behind an entry of the `services` of a member's ComponentDefinition. */
@@ -46,8 +47,10 @@ function podServices(scope: ComponentScope, id: ComponentId): Promise<Service[]>
   return scope.once(podServicesTag(id), async () => {
     const options = { namespace: id.namespace, labels: componentLabels(id) };
     const sameCluster = id.namespace === subject.id.namespace && id.cluster === subject.id.cluster;
-    const services = await (sameCluster ? kube.related(SERVICE, options) : kube.list(SERVICE, options));
-    return services.filter(isPodService).sort((left, right) => compareText(left.metadata.name, right.metadata.name));
+    const services = await (sameCluster ? kube.related(SERVICE, options, isPodService) : kube.list(SERVICE, options));
+    return services
+      .filter(({ metadata }) => isPodService(metadata))
+      .sort((left, right) => compareText(left.metadata.name, right.metadata.name));
   });
 }
 
