@@ -83,7 +83,8 @@ export class Reflector {
       await this.#options.client.watch(this.scope.kind, {
         ...this.scope,
         resourceVersion,
-        timeoutSeconds: Math.ceil(jittered(this.#options.silenceMs * 0.7) / 1000),
+        // Rounded down, so that the server ends a quiet watch before it counts as silent.
+        timeoutSeconds: Math.max(Math.floor(jittered(this.#options.silenceMs * 0.7) / 1000), 1),
         timeoutMs: this.#options.silenceMs,
         signal: this.#step.signal,
         opened: () => this.#opened(),

@@ -135,7 +135,7 @@ describe('routing', () => {
     const id = `${crd.metadata.name}/${namespace}/x`;
     await put('a', { needs: [id] });
     const more = [crd, neverInstalled].map((each) => ({ kind: kindOf(each), facts: () => undefined }));
-    const bridge = await start({ more, timing: { silenceMs: 3000 } });
+    const bridge = await start({ more, timing: { silenceMs: 10_000 } });
     expect((await inbox.take())[0]?.seen?.[id]).toBe('');
     expect(bridge.status()).toMatchObject({ synced: true, failing: [] });
 
