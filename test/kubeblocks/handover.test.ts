@@ -96,7 +96,9 @@ describe.runIf(KUBEBLOCKS_MANAGER && KUBEBLOCKS_CRDS)('handing over', { timeout:
     }
 
     await peers.operationReaches(refusing, 'bad', 'Failed');
-    expect([refusing.held('clients'), await refusing.overrides()]).toEqual([{ 0: '100' }, {}]);
+    // If the takeover wrote the ConfigMap during the refusal, the pod that refused is sent the old value as well.
+    expect([{ 0: '100' }, { 0: '100', 1: '100' }]).toContainEqual(refusing.held('clients'));
+    expect(await refusing.overrides()).toEqual({});
     expect((await refusing.files())['kiln.ini']).toMatch(/^clients=100/m);
   });
 
