@@ -6,6 +6,7 @@ import { messageOf } from '../data/errors.ts';
 import { isRecord, tryParseJson } from '../data/json.ts';
 import { KubeError } from './client.ts';
 import { shortened } from './conditions.ts';
+import { untilAborted } from './until-aborted.ts';
 
 export interface Credentials {
   headers: OutgoingHttpHeaders;
@@ -183,15 +184,6 @@ export class Transport {
     const cause: unknown = signal?.aborted ? signal.reason : error instanceof AggregateError ? error.errors[0] : error;
     return new Error(`${action} at ${this.#url.origin}: ${messageOf(cause)}`, { cause });
   }
-}
-
-function untilAborted<T>(work: Promise<T>, signal: AbortSignal | undefined): Promise<T> {
-  return new Promise((resolve, reject) => {
-    const abort = () => reject(signal?.reason);
-    if (signal?.aborted) abort();
-    signal?.addEventListener('abort', abort);
-    void work.then(resolve, reject).then(() => signal?.removeEventListener('abort', abort));
-  });
 }
 
 function isRepeatable({ method, repeatable }: ApiRequest): boolean {

@@ -1,3 +1,5 @@
+import { untilAborted } from '../kube/until-aborted.ts';
+
 /**
  * Runs `work` with a signal that aborts after `milliseconds` or with `stopping`, and rejects then even if the work pays
  * no heed. `AbortSignal.timeout` would leave a timer behind, and on Node 20 `AbortSignal.any` leaks into its sources.
@@ -9,15 +11,12 @@ export async function withDeadline<T>(
 ): Promise<T> {
   stopping?.throwIfAborted();
   const controller = new AbortController();
-  const aborted = new Promise<never>((_, reject) => {
-    controller.signal.addEventListener('abort', () => reject(controller.signal.reason));
-  });
   const stop = () => controller.abort(stopping?.reason);
   const expire = () => controller.abort(new Error(`did not finish within ${Math.ceil(milliseconds / 1000)} s`));
   const timer = setTimeout(expire, Math.max(milliseconds, 0));
   stopping?.addEventListener('abort', stop);
   try {
-    return await Promise.race([aborted, work(controller.signal)]);
+    return await untilAborted(work(controller.signal), controller.signal);
   } finally {
     clearTimeout(timer);
     stopping?.removeEventListener('abort', stop);
