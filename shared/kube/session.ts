@@ -181,8 +181,9 @@ export class Session {
     const version = this.#vouchedVersion(kind, id);
     if (version === undefined || this.#fromServer.has(id)) return this.#fetch(kind, ref, id);
     if (version === '') return this.#unseen(id) ? undefined : this.#fetch(kind, ref, id);
-    const notOlderThan = this.#cache.holdsNewerThan(id, version) ? undefined : version;
-    return this.#cache.at(id, version) ?? this.#fetch(kind, ref, id, notOlderThan);
+    const cached = this.#cache.at(id, version);
+    if (cached) return cached;
+    return this.#fetch(kind, ref, id, this.#cache.holdsNewerThan(id, version) ? undefined : version);
   }
 
   async #fetch(kind: Kind, ref: ObjectRef, id: string, notOlderThan?: string): Promise<KubeObject | undefined> {

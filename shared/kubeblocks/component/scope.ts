@@ -45,10 +45,10 @@ export class ComponentScope {
   }
 
   /** `tag` is one that the object would provide: see `Session.member`. */
-  async find<T extends KubeObject>(kind: Kind<T>, ref: ObjectRef, tag = objectId(kind, ref)): Promise<T | undefined> {
+  async find<T extends KubeObject>(kind: Kind<T>, ref: ObjectRef, tag?: string): Promise<T | undefined> {
     checkName(kind, ref);
     this.inputs.add(objectId(kind, ref));
-    return this.kube.member(kind, ref, tag);
+    return tag ? this.kube.member(kind, ref, tag) : this.kube.get(kind, ref);
   }
 
   async require<T extends KubeObject>(kind: Kind<T>, ref: ObjectRef): Promise<T> {
